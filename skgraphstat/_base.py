@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from ._runtime import errors_about
 from .graph import GraphData, as_graph
 from .graph._data import CSR
 
@@ -139,12 +140,8 @@ def check_graphs(X: Any, **requirements: Any) -> list[GraphData]:
     graphs = []
     for key, item in X.items() if isinstance(X, pd.Series) else enumerate(X):
         name = f"Graph {key!r}"
-        try:
+        with errors_about(name):
             graphs.append(check_graph(item, name=name, **requirements))
-        except (TypeError, ValueError) as error:
-            if not str(error).startswith(name):
-                error.args = (f"{name}: {error}",)
-            raise
     if not graphs:
         raise ValueError("Got no graphs. Pass a graph, or a list of them.")
     return graphs

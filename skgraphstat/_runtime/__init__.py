@@ -1,7 +1,9 @@
 """The one place for compiling kernels, spawning seeds, joblib and progress bars."""
 
+from ._chunks import WORK_PER_CALL, batches, interruptible_chunks
 from ._compile import compile_callback, kernel
-from ._parallel import batches, parallel_map, progress, single_threaded_blas
+from ._errors import errors_about
+from ._parallel import parallel_map, progress, single_threaded_blas
 from ._random import (
     RandomStateLike,
     as_seed,
@@ -14,11 +16,14 @@ from ._random import (
 )
 
 __all__ = [
+    "WORK_PER_CALL",
     "RandomStateLike",
     "as_seed",
     "batches",
     "child_seed",
     "compile_callback",
+    "errors_about",
+    "interruptible_chunks",
     "kernel",
     "kernel_rng",
     "parallel_map",

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -49,17 +49,6 @@ def parallel_map(
 def _run(function: Callable[[Task], Result], task: Task) -> Result:
     with single_threaded_blas():
         return function(task)
-
-
-def batches(costs: Collection[float], budget: float) -> list[slice]:
-    """Cut items into consecutive runs that each cost about `budget`."""
-    runs, start, spent = [], 0, 0.0
-    for stop, cost in enumerate(costs, start=1):
-        spent += cost
-        if spent >= budget or stop == len(costs):
-            runs.append(slice(start, stop))
-            start, spent = stop, 0.0
-    return runs
 
 
 def progress(

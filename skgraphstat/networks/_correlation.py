@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import check_number
+from .._stats._autocorrelation import band_powers, cosine_coefficients, is_time_series
 from ._network import PairTestNetwork
 from ._pairs import (
     TILE,
@@ -20,7 +21,6 @@ from ._pairs import (
     strongest_pairs,
 )
 from ._tables import gram, read_samples
-from ._time_series import band_powers, cosine_coefficients, is_time_series
 
 MAX_VARIABLES = 200_000
 MAX_DENSE_VARIABLES = 30_000

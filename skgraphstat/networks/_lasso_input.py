@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._stats._autocorrelation import effective_sample_size, is_time_series
 from ._lasso_block import log_determinant, shrink
 from ._lasso_kernels import to_correlation
 from ._normal_scores import NormalScores
 from ._tables import Table, gram, read_samples, read_table, standardize
-from ._time_series import effective_sample_size, is_time_series
 
 MAX_VARIABLES = 20_000
 # Past this standard deviation, or its inverse, a variance or precision would overflow.

@@ -8,16 +8,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from .._runtime import batches, kernel, parallel_map
-from ._lasso_block import SingularError, invert
-from ._network import PairTestNetwork
-from ._pairs import InnerProducts, Matrix, Pairs, TimeSeriesPairTest, significant_pairs
-from ._tables import Table, gram, read_samples
-from ._time_series import (
+from .._stats._autocorrelation import (
     band_powers,
     cosine_coefficients,
     is_time_series,
     residual_variance,
 )
+from ._lasso_block import SingularError, invert
+from ._network import PairTestNetwork
+from ._pairs import InnerProducts, Matrix, Pairs, TimeSeriesPairTest, significant_pairs
+from ._tables import Table, gram, read_samples
 
 MAX_VARIABLES = 10_000
 # A variable that keeps less of its variance than this is determined by the others.
