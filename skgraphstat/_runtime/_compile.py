@@ -11,25 +11,42 @@ import numba
 from numba.extending import is_jitted
 
 
-def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+def kernel(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    inner: bool = False,
+    allocates: bool = True,
+    **options: Any,
+) -> Any:
     """Decorate a numba kernel: ``@kernel`` or ``@kernel(fastmath=True)``.
 
     Kernels release the GIL and divide as numpy does. Nothing is compiled or written
-    until the first call. `options` go to :func:`numba.njit`.
+    until the first call. Other `options` go to :func:`numba.njit`.
+
+    With ``inner=True`` only other kernels may call this one, so the wrapper that
+    Python would need is not compiled.
+
+    With ``allocates=False`` the kernel may not create arrays, and numba does not count
+    references to those that it is given.
     """
     if function is None:
-        return functools.partial(kernel, **options)
+        return functools.partial(kernel, inner=inner, allocates=allocates, **options)
     defaults: dict[str, Any] = {
         "nogil": True,
         "error_model": "numpy",
         "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": inner,
     }
+    if not allocates:
+        defaults["_nrt"] = False
     dispatcher = cast(Any, numba.njit(**(defaults | options))(function))
     if dispatcher is function:  # NUMBA_DISABLE_JIT
         return dispatcher
     compile_signature = dispatcher.compile
 
-    # cache=True would create folders at import, and raise there if it could not.
+    # numba's own cache=True creates folders at import, and raises there if it cannot.
+    # So the dispatcher's compile method is replaced by one that turns caching on first.
     def compile_first(signature: Any) -> Any:
         with _versioned(dispatcher.py_func), contextlib.suppress(RuntimeError):
             dispatcher.enable_caching()
