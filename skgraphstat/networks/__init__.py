@@ -1,9 +1,9 @@
 """Networks from data: correlation, partial correlation and the graphical lasso."""
 
 from ._builder import GraphBuilder
-from ._correlation import CorrelationNetwork
-from ._graphical_lasso import GraphicalLassoNetwork
-from ._partial import PartialCorrelationNetwork
+from .correlation._marginal import CorrelationNetwork
+from .correlation._partial import PartialCorrelationNetwork
+from .lasso._estimator import GraphicalLassoNetwork
 
 __all__ = [
     "CorrelationNetwork",

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import GraphEstimator, check_number
 from .._runtime import batches, parallel_map
 from ..graph import GraphData
-from ._correlation import CorrelationNetwork
-from ._network import NetworkEstimator
-from ._tables import Table, align_columns, read_table
+from ._base import NetworkEstimator
+from ._validation import SampleTable, align_columns, read_table
+from .correlation._marginal import CorrelationNetwork
 
 # A task takes subjects until it has about this many variables: four small tables, or
 # one large one.
@@ -25,9 +25,9 @@ _VARIABLES_PER_TASK = 120
 
 
 @dataclass(frozen=True)
-class _Subject:
+class _SubjectTable:
     name: Hashable
-    table: Table
+    table: SampleTable
 
 
 class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -170,7 +170,7 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
         """
         return self
 
-    def _refuse_short(self, subjects: list[_Subject], median: float) -> None:
+    def _refuse_short(self, subjects: list[_SubjectTable], median: float) -> None:
         shortest = min(subjects, key=lambda subject: len(subject.table.values))
         length = len(shortest.table.values)
         found = f"Subject {shortest.name!r} has {length} rows"
@@ -199,7 +199,7 @@ def _naming(name: Hashable, detail: str = "") -> Iterator[None]:
 
 def _read_subjects(
     X: Any, columns: pd.Index | None, n_columns: int | None
-) -> tuple[list[_Subject], pd.Index | None, int]:
+) -> tuple[list[_SubjectTable], pd.Index | None, int]:
     """Read the tables and align their columns; by default to the first one."""
     if isinstance(X, str) or getattr(X, "ndim", 1) == 2 or not isinstance(X, Iterable):
         raise TypeError(
@@ -220,25 +220,25 @@ def _read_subjects(
                     f"{n_columns}. Every table needs the same variables as its columns."
                 )
         columns = table.columns if columns is None else columns
-        subjects.append(_Subject(name, table))
+        subjects.append(_SubjectTable(name, table))
     if n_columns is None or not subjects:
         raise ValueError("Got no tables. Pass one for each subject.")
     return subjects, columns, n_columns
 
 
-def _cut(subjects: list[_Subject], n_samples: int | None) -> list[_Subject]:
+def _cut(subjects: list[_SubjectTable], n_samples: int | None) -> list[_SubjectTable]:
     """Keep each table's first rows, which must vary in every column."""
     kept = []
     for subject in subjects:
-        table = Table(subject.table.values[:n_samples], subject.table.columns)
+        table = SampleTable(subject.table.values[:n_samples], subject.table.columns)
         with _naming(subject.name, f", in its first {len(table.values)} rows"):
             table.refuse_constant_columns()
-        kept.append(_Subject(subject.name, table))
+        kept.append(_SubjectTable(subject.name, table))
     return kept
 
 
 def _build_graphs(
-    estimator: NetworkEstimator, columns: pd.Index | None, subjects: list[_Subject]
+    estimator: NetworkEstimator, columns: pd.Index | None, subjects: list[_SubjectTable]
 ) -> list[GraphData]:
     graphs = []
     for subject in subjects:

@@ -6,16 +6,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._runtime import batches, parallel_map
-from ._lasso_block import (
-    Block,
-    SingularError,
-    Task,
-    log_determinant,
-    nonzero,
-    solve_block,
-)
-from ._lasso_kernels import label_components
+from ..._runtime import batches, parallel_map
+from .._linalg import SingularError, log_determinant
+from ._block import BlockProblem, BlockSolution, nonzero, solve_block
+from ._kernels import label_components
 
 # Small components are solved together, about this many variables at a time, since
 # each solve has a fixed cost.
@@ -29,10 +23,10 @@ _LARGEST_DIAGONAL_PENALTY = 1e6
 
 
 @dataclass(frozen=True)
-class Solution:
+class LassoSolution:
     """A block-diagonal precision matrix and its inverse."""
 
-    blocks: list[Block]
+    blocks: list[BlockSolution]
 
     @property
     def n_iter(self) -> int:
@@ -81,7 +75,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Solver:
+class LassoSolver:
     """The settings that every fit of one estimator shares."""
 
     penalize_diagonal: bool
@@ -93,19 +87,21 @@ class Solver:
         self,
         S: np.ndarray,
         alpha: float | np.ndarray,
-        warm: tuple[float, Solution] | None = None,
-    ) -> Solution:
+        warm: tuple[float, LassoSolution] | None = None,
+    ) -> LassoSolution:
         """Solve for one penalty; `warm` is a larger alpha and its solution."""
         penalty = np.full((1, len(S)), float(alpha)) if np.ndim(alpha) == 0 else alpha
         assert isinstance(penalty, np.ndarray)
         groups = _screen(S, penalty)
-        tasks = [self._task(S, penalty, variables, warm) for variables in groups]
+        problems = [
+            self._block_problem(S, penalty, variables, warm) for variables in groups
+        ]
         solve = partial(solve_block, tol=self.tol, max_iter=self.max_iter)
         if sum(len(variables) >= _PARALLEL_SIZE for variables in groups) < 2:
-            return Solution(list(map(solve, tasks)))
-        return Solution(parallel_map(solve, tasks, n_jobs=self.n_jobs))
+            return LassoSolution(list(map(solve, problems)))
+        return LassoSolution(parallel_map(solve, problems, n_jobs=self.n_jobs))
 
-    def path(self, S: np.ndarray, alphas: Iterable[float]) -> Iterator[Solution]:
+    def path(self, S: np.ndarray, alphas: Iterable[float]) -> Iterator[LassoSolution]:
         """Solve for decreasing alphas, starting each from the last."""
         warm = None
         for alpha in alphas:
@@ -118,7 +114,7 @@ class Solver:
 
     def refit(
         self, S: np.ndarray, sources: np.ndarray, targets: np.ndarray
-    ) -> Solution:
+    ) -> LassoSolution:
         """Maximise the likelihood among precision matrices with these edges alone."""
         penalty = np.full(S.shape, np.inf)
         penalty[sources, targets] = penalty[targets, sources] = 0
@@ -126,13 +122,13 @@ class Solver:
         # Likelihoods of refits are multiplied by the sample size, and then compared.
         return replace(self, tol=self.tol / 10).solve(S, penalty)
 
-    def _task(
+    def _block_problem(
         self,
         S: np.ndarray,
         penalty: np.ndarray,
         variables: np.ndarray,
-        warm: tuple[float, Solution] | None,
-    ) -> Task:
+        warm: tuple[float, LassoSolution] | None,
+    ) -> BlockProblem:
         S = _restrict(S, variables)
         if len(penalty) == 1:
             penalty = penalty[:, : len(S)].copy()
@@ -148,7 +144,7 @@ class Solver:
                 )
             S = S + np.diag(diagonal)
         if warm is None:
-            return Task(variables, S, penalty)
+            return BlockProblem(variables, S, penalty)
         # A step toward S brings the last estimate within the new, smaller penalty.
         share = penalty[0, 0] / warm[0]
         W = S + share * (_restrict(warm[1].covariance, variables) - S)
@@ -156,7 +152,7 @@ class Solver:
         precision = _restrict(warm[1].precision, variables)
         B = precision / -precision.diagonal()[:, None]
         np.fill_diagonal(B, 0)
-        return Task(variables, S, penalty, (W, B))
+        return BlockProblem(variables, S, penalty, (W, B))
 
 
 def _restrict(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ._lasso_block import invert, shrink
-from ._lasso_selection import Edges, refit_shrinkage
+from .._linalg import invert, shrink
+from ._selection import WeightedEdges, refit_shrinkage
 
 
 def pruned_penalty(
     S: np.ndarray,
     alpha: float | np.ndarray,
-    edges: Edges,
+    edges: WeightedEdges,
     n_samples: float,
     gamma: float,
 ) -> np.ndarray:

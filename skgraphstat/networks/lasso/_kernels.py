@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import kernel
+from ..._runtime import kernel
 
 # Enough to vectorise sums, while infinite penalties keep their meaning.
 _FASTMATH = {"reassoc", "contract", "nsz"}

@@ -7,17 +7,20 @@ from typing import Any, Self
 import numpy as np
 from scipy.linalg import lapack
 
-from .._runtime import batches, kernel, parallel_map
-from .._stats._autocorrelation import (
+from ..._runtime import batches, kernel, parallel_map
+from ..._stats._autocorrelation import (
     band_powers,
     cosine_coefficients,
     is_time_series,
     residual_variance,
 )
-from ._lasso_block import SingularError, invert
-from ._network import PairTestNetwork
-from ._pairs import InnerProducts, Matrix, Pairs, TimeSeriesPairTest, significant_pairs
-from ._tables import Table, gram, read_samples
+from .._base import VariablePairs
+from .._linalg import SingularError, invert
+from .._standardize import correlation_matrix
+from .._validation import SampleTable, read_samples
+from ._base import PairTestNetwork
+from ._edge_selection import significant_pairs
+from ._pair_tests import InnerProducts, Matrix, TimeSeriesPairTest
 
 MAX_VARIABLES = 10_000
 # A variable that keeps less of its variance than this is determined by the others.
@@ -29,7 +32,7 @@ _ROWS_PER_PASS = 8
 
 
 @dataclass(frozen=True)
-class Partial:
+class PartialCorrelations:
     """Partial correlations, and for a time series their variances under the null."""
 
     correlation: np.ndarray
@@ -139,7 +142,7 @@ class PartialCorrelationNetwork(PairTestNetwork):
         self._check_test_parameters()
         table = read_samples(X, min_rows=5, max_columns=MAX_VARIABLES)
         unit = self._unit_columns(table)
-        R = gram(unit)
+        R = correlation_matrix(unit)
         time_series = is_time_series(unit, self.time_series)
         series = cosine_coefficients(unit) if time_series else None
         if self.order == "full" or len(R) == 2:
@@ -158,18 +161,20 @@ class PartialCorrelationNetwork(PairTestNetwork):
         columns = {"partial_correlation": pairs.columns["correlation"]} | pairs.columns
         columns["correlation"] = R[pairs.sources, pairs.targets]
 
-        self._store_network(table, Pairs(pairs.sources, pairs.targets, columns))
+        self._store_network(table, VariablePairs(pairs.sources, pairs.targets, columns))
         self.partial_correlation_ = found.correlation
         self.time_series_ = time_series
         return self
 
 
-def full_order(R: np.ndarray, series: np.ndarray | None, table: Table) -> Partial:
+def full_order(
+    R: np.ndarray, series: np.ndarray | None, table: SampleTable
+) -> PartialCorrelations:
     """Return each pair's correlation given all other variables."""
     n, p = table.values.shape
     if p == 2:  # nothing to hold fixed, so equal columns are no obstacle
         powers = None if series is None else InnerProducts(band_powers(series))
-        return Partial(R, 0, powers)
+        return PartialCorrelations(R, 0, powers)
     if n < p + 2:
         raise ValueError(
             f"order='full' needs at least {p + 2} samples for {p} variables, and the "
@@ -188,7 +193,7 @@ def full_order(R: np.ndarray, series: np.ndarray | None, table: Table) -> Partia
     correlation = np.clip(-precision / np.outer(root, root), -1, 1)
     np.fill_diagonal(correlation, 1)
     if series is None:
-        return Partial(correlation, p - 2, None)
+        return PartialCorrelations(correlation, p - 2, None)
     residuals = precision @ series
     leverage = np.einsum("ij,ij->j", residuals, series)
     residuals /= root[:, None]
@@ -201,12 +206,12 @@ def full_order(R: np.ndarray, series: np.ndarray | None, table: Table) -> Partia
         second = (others + r * residuals[i]) / length
         held = leverage - first**2 - others**2
         variance[i, i + 1 :] = residual_variance(first, second, held)
-    return Partial(correlation, p - 2, variance)
+    return PartialCorrelations(correlation, p - 2, variance)
 
 
 def first_order(
     R: np.ndarray, series: np.ndarray | None, n_jobs: int | None, verbose: int
-) -> Partial:
+) -> PartialCorrelations:
     """Return each pair's weakest correlation given one other variable."""
     p = len(R)
     # Given its own copy a variable is constant, and so independent of any other.
@@ -223,7 +228,7 @@ def first_order(
     correlation = np.clip(upper + upper.T, -1, 1)
     np.fill_diagonal(correlation, 1)
     variance = None if series is None else np.vstack([part for _, part in strips])
-    return Partial(correlation, 1, variance)
+    return PartialCorrelations(correlation, 1, variance)
 
 
 def _first_order_strip(

@@ -9,7 +9,7 @@ from scipy import stats
 
 from skgraphstat import CorrelationNetwork, PartialCorrelationNetwork
 from skgraphstat._stats import CORRECTIONS, adjust_pvalues
-from skgraphstat.networks import _pairs
+from skgraphstat.networks.correlation import _edge_selection
 from tests.networks.helpers import TableChecks, chain_table, pairs
 from tests.networks.problems import autoregressive
 
@@ -56,7 +56,9 @@ def assert_equals_the_dense_test(X, correction, level=0.05):
 
 @pytest.mark.parametrize("correction", [*CORRECTIONS, None])
 def test_tiles_equal_the_dense_test(correction):
-    assert_equals_the_dense_test(one_factor(40, 2 * _pairs.TILE + 1), correction)
+    assert_equals_the_dense_test(
+        one_factor(40, 2 * _edge_selection.TILE + 1), correction
+    )
 
 
 @given(
@@ -103,7 +105,7 @@ def test_extreme_selections(monkeypatch):
     assert (net.edges_["correlation"] > 0).all()
     with pytest.raises(ValueError, match="not both"):
         CorrelationNetwork(density=0.1, threshold=0.1).fit(table)
-    monkeypatch.setattr(_pairs, "MAX_EDGES", 3)
+    monkeypatch.setattr(_edge_selection, "MAX_EDGES", 3)
     with pytest.raises(ValueError, match="limit is 3"):
         CorrelationNetwork().fit(table)
 

@@ -1,4 +1,4 @@
-"""The nonparanormal transformation, which makes each column Gaussian by its ranks."""
+"""Standardise the columns of a table, by their moments or by their ranks."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,25 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from ._tables import standardize
+
+def standardize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return columns of mean 0 and length 1, with their means and deviations."""
+    # Exact scaling by powers of two keeps squares of any magnitude in range.
+    size = np.ldexp(1.0, np.frexp(np.abs(values).max(axis=0))[1] - 1)
+    unit = values / size
+    mean = unit.mean(axis=0)
+    unit -= mean
+    length = np.sqrt(np.einsum("ij,ij->j", unit, unit))
+    unit /= length
+    return unit, mean * size, length / np.sqrt(len(unit)) * size
+
+
+def correlation_matrix(unit: np.ndarray) -> np.ndarray:
+    """Return the correlation matrix of centred columns of length 1."""
+    correlation = unit.T @ unit
+    np.clip(correlation, -1, 1, out=correlation)
+    np.fill_diagonal(correlation, 1)
+    return correlation
 
 
 @dataclass(frozen=True)

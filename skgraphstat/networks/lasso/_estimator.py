@@ -11,12 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._base import check_number, check_option
-from .._runtime import RandomStateLike, as_seed
-from . import _lasso_selection as selection
-from ._lasso_block import SingularError, log_determinant
-from ._lasso_input import (
-    Sample,
+from ..._base import check_number, check_option
+from ..._runtime import RandomStateLike, as_seed
+from .._base import NetworkEstimator, VariablePairs
+from .._linalg import SingularError, log_determinant
+from .._validation import align_columns, read_table
+from . import _selection as selection
+from ._input import (
+    LassoInput,
     allow_for_time,
     check_alphas,
     check_penalty_matrix,
@@ -24,11 +26,8 @@ from ._lasso_input import (
     from_table,
     refuse_indefinite,
 )
-from ._lasso_pruning import pruned_penalty
-from ._lasso_solver import Solver
-from ._network import NetworkEstimator
-from ._pairs import Pairs
-from ._tables import align_columns, read_table
+from ._pruning import pruned_penalty
+from ._solver import LassoSolver
 
 _CRITERIA = ("ebic", "cv", "stars")
 
@@ -203,7 +202,9 @@ class GraphicalLassoNetwork(NetworkEstimator):
             sample = from_covariance(X, self.n_samples)
         else:
             sample = from_table(X, self.method == "nonparanormal")
-        solver = Solver(self.penalize_diagonal, self.tol, self.max_iter, self.n_jobs)
+        solver = LassoSolver(
+            self.penalize_diagonal, self.tol, self.max_iter, self.n_jobs
+        )
         criterion = self.alpha if isinstance(self.alpha, str) else None
         if criterion in ("ebic", "stars") or self.prune:
             sample = allow_for_time(sample, self.time_series)
@@ -238,7 +239,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         correlations = sample.correlation[sources, targets]
         columns = {"partial_correlation": strengths, "correlation": correlations}
 
-        self._store_network(sample.table, Pairs(sources, targets, columns))
+        self._store_network(sample.table, VariablePairs(sources, targets, columns))
         scale = np.outer(sample.deviation, sample.deviation)
         self.precision_ = np.divide(solution.precision, scale, out=solution.precision)
         self.covariance_ = np.multiply(solution.covariance, scale, out=scale)
@@ -294,7 +295,9 @@ class GraphicalLassoNetwork(NetworkEstimator):
                 "n_samples, the number of rows behind the matrix."
             )
 
-    def _search(self, solver: Solver, sample: Sample) -> selection.Search:
+    def _search(
+        self, solver: LassoSolver, sample: LassoInput
+    ) -> selection.PenaltySearch:
         S, unit = sample.correlation, sample.unit
         n = sample.n_effective or sample.n_samples
         alphas = check_alphas(self.alphas)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._runtime import RandomStateLike, parallel_map, progress, spawn_seeds
-from .._stats import fisher_z
-from ._lasso_block import SingularError, shrink
-from ._lasso_solver import Solution, Solver
-from ._tables import gram
+from ..._runtime import RandomStateLike, parallel_map, progress, spawn_seeds
+from ..._stats import fisher_z
+from .._linalg import SingularError, shrink
+from .._standardize import correlation_matrix
+from ._solver import LassoSolution, LassoSolver
 
 # The default grids, in decades under the first penalty. A search ends once its
 # criterion has turned. Held-out likelihood changes more slowly than edge sets do, and
@@ -31,15 +31,15 @@ _RESAMPLE_TOL = 1e-3
 # A refit in which a variable keeps less of its variance than this does not exist.
 _LEAST_RESIDUAL_VARIANCE = 1e-7
 
-Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
+WeightedEdges = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Search:
+class PenaltySearch:
     """The penalties tried, largest first, with the edges and scores of each."""
 
     alphas: np.ndarray
-    edges: list[Edges]
+    edges: list[WeightedEdges]
     scores: dict[str, Any]
     best: int
     converged: bool
@@ -81,8 +81,8 @@ def is_supported(sources: np.ndarray, targets: np.ndarray, max_degree: float) ->
 
 
 def refit_or_shrink(
-    solver: Solver, S: np.ndarray, edges: Edges, n_samples: float
-) -> tuple[Solution, float]:
+    solver: LassoSolver, S: np.ndarray, edges: WeightedEdges, n_samples: float
+) -> tuple[LassoSolution, float]:
     """Return the unpenalised refit, and the shrinkage of S that it needed to exist."""
     sources, targets, _ = edges
     if is_supported(sources, targets, n_samples - 2):
@@ -101,7 +101,7 @@ def refit_or_shrink(
 
 
 def search_ebic(
-    solver: Solver,
+    solver: LassoSolver,
     S: np.ndarray,
     alphas: np.ndarray,
     *,
@@ -109,12 +109,12 @@ def search_ebic(
     gamma: float,
     stop_early: bool,
     verbose: int,
-) -> Search:
+) -> PenaltySearch:
     """Score each edge set by the extended BIC of its unpenalised refit."""
     shrunk = shrink(S, refit_shrinkage(n_samples))
     edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
     noise_level = np.sqrt(np.log(len(S)) / n_samples)
-    path: list[Edges] = []
+    path: list[WeightedEdges] = []
     scores: list[float] = []
     best, converged = 0, True
     solutions = progress(solver.path(S, alphas), verbose, "EBIC", len(alphas))
@@ -135,11 +135,11 @@ def search_ebic(
         best = step if scores[step] <= scores[best] else best
         if stop_early and step - best >= _PATIENCE and alphas[step] < noise_level:
             break
-    return Search(alphas[: len(path)], path, {"ebic": scores}, best, converged)
+    return PenaltySearch(alphas[: len(path)], path, {"ebic": scores}, best, converged)
 
 
 def search_cv(
-    solver: Solver,
+    solver: LassoSolver,
     X: np.ndarray,
     alphas: np.ndarray,
     *,
@@ -147,7 +147,7 @@ def search_cv(
     offset: float,
     stop_early: bool,
     verbose: int,
-) -> Search:
+) -> PenaltySearch:
     """Score each alpha by the mean log-likelihood of held-out rows.
 
     X is standardised, and `offset` takes log-likelihoods back to the data's scale.
@@ -164,7 +164,7 @@ def search_cv(
 
 
 def search_stars(
-    solver: Solver,
+    solver: LassoSolver,
     X: np.ndarray,
     alphas: np.ndarray,
     *,
@@ -172,7 +172,7 @@ def search_stars(
     threshold: float,
     stop_early: bool,
     verbose: int,
-) -> Search:
+) -> PenaltySearch:
     """Find the smallest alpha down to which subsamples agree on the edges.
 
     Instability is the mean over pairs of ``2 f (1 - f)``, where f is the share of
@@ -205,7 +205,9 @@ def draw_subsamples(
     return [rng.choice(n_rows, size, replace=False) for rng in generators]
 
 
-def path_matrices(path: list[Edges], n_variables: int) -> list[sparse.csr_array]:
+def path_matrices(
+    path: list[WeightedEdges], n_variables: int
+) -> list[sparse.csr_array]:
     """Return the partial correlations at each alpha, without their diagonal."""
     shape = n_variables, n_variables
     uppers = (sparse.csr_array((r, (i, j)), shape=shape) for i, j, r in path)
@@ -214,7 +216,7 @@ def path_matrices(path: list[Edges], n_variables: int) -> list[sparse.csr_array]
 
 def _in_rounds(
     function: Callable[..., Any],
-    solver: Solver,
+    solver: LassoSolver,
     X: np.ndarray,
     alphas: np.ndarray,
     resamples: Sequence[Any],
@@ -228,18 +230,18 @@ def _in_rounds(
 
 
 def _with_path(
-    solver: Solver,
+    solver: LassoSolver,
     X: np.ndarray,
     alphas: np.ndarray,
     scores: dict[str, Any],
     best: Any,
     converged: bool,
-) -> Search:
+) -> PenaltySearch:
     edges = []
     for solution in solver.path(_moments(X)[0], alphas):
         edges.append(solution.edges())
         converged &= solution.converged
-    return Search(alphas, edges, scores, int(best), converged)
+    return PenaltySearch(alphas, edges, scores, int(best), converged)
 
 
 def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -249,11 +251,11 @@ def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
     # A column that is constant on these rows is uncorrelated, and keeps its variance.
     deviation[deviation < 1e-8] = 1
-    return gram(centred / (deviation * np.sqrt(len(X)))), mean, deviation
+    return correlation_matrix(centred / (deviation * np.sqrt(len(X)))), mean, deviation
 
 
 def _score_fold(
-    solver: Solver, X: np.ndarray, alphas: np.ndarray, split: tuple[Any, Any]
+    solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, split: tuple[Any, Any]
 ) -> tuple[list[float], bool]:
     S, mean, deviation = _moments(X[split[0]])
     held_out = (X[split[1]] - mean) / deviation
@@ -267,7 +269,7 @@ def _score_fold(
 
 
 def _find_edges(
-    solver: Solver, X: np.ndarray, alphas: np.ndarray, rows: np.ndarray
+    solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, rows: np.ndarray
 ) -> tuple[list[np.ndarray], bool]:
     pairs, converged = [], True
     for solution in solver.path(_moments(X[rows])[0], alphas):

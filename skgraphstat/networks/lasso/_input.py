@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._stats._autocorrelation import effective_sample_size, is_time_series
-from ._lasso_block import log_determinant, shrink
-from ._lasso_kernels import to_correlation
-from ._normal_scores import NormalScores
-from ._tables import Table, gram, read_samples, read_table, standardize
+from ..._stats._autocorrelation import effective_sample_size, is_time_series
+from .._linalg import log_determinant, shrink
+from .._standardize import NormalScores, correlation_matrix, standardize
+from .._validation import SampleTable, read_samples, read_table
+from ._kernels import to_correlation
 
 MAX_VARIABLES = 20_000
 # Past this standard deviation, or its inverse, a variance or precision would overflow.
@@ -20,10 +20,10 @@ _ASYMMETRY = 1e-6
 
 
 @dataclass(frozen=True)
-class Sample:
+class LassoInput:
     """The moments of a table, and its standardised rows unless precomputed."""
 
-    table: Table
+    table: SampleTable
     correlation: np.ndarray
     mean: np.ndarray
     deviation: np.ndarray
@@ -43,15 +43,17 @@ class Sample:
             )
 
 
-def from_table(X: Any, nonparanormal: bool) -> Sample:
+def from_table(X: Any, nonparanormal: bool) -> LassoInput:
     table = read_samples(X, min_rows=2, max_columns=MAX_VARIABLES)
     scores = NormalScores.fit(table.values) if nonparanormal else None
     values = table.values if scores is None else scores.transform(table.values)
     unit, mean, deviation = standardize(values)
-    return Sample(table, gram(unit), mean, deviation, len(unit), unit, scores)
+    return LassoInput(
+        table, correlation_matrix(unit), mean, deviation, len(unit), unit, scores
+    )
 
 
-def from_covariance(X: Any, n_samples: float | None) -> Sample:
+def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
     table = read_table(X, max_columns=MAX_VARIABLES)
     matrix = table.values
     if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
@@ -76,17 +78,17 @@ def from_covariance(X: Any, n_samples: float | None) -> Sample:
         )
     np.fill_diagonal(correlation, 1)
     mean = np.zeros(len(matrix))
-    return Sample(table, correlation, mean, deviation, n_samples or np.inf)
+    return LassoInput(table, correlation, mean, deviation, n_samples or np.inf)
 
 
-def allow_for_time(sample: Sample, time_series: bool | str) -> Sample:
+def allow_for_time(sample: LassoInput, time_series: bool | str) -> LassoInput:
     """Add the effective sample size, if the rows count as a time series."""
     if sample.unit is None or not is_time_series(sample.unit, time_series):
         return sample
     return replace(sample, n_effective=effective_sample_size(sample.unit))
 
 
-def refuse_indefinite(sample: Sample, alpha: float) -> None:
+def refuse_indefinite(sample: LassoInput, alpha: float) -> None:
     """Refuse a given matrix that is further from a covariance than `alpha` absorbs."""
     if sample.unit is not None:
         return
@@ -112,7 +114,7 @@ def check_alphas(alphas: Any) -> np.ndarray | None:
     return np.unique(values.astype(np.float64))[::-1]
 
 
-def check_penalty_matrix(alpha: Any, sample: Sample) -> Any:
+def check_penalty_matrix(alpha: Any, sample: LassoInput) -> Any:
     """Return a matrix of penalties in the order of the table's columns."""
     names, shape = sample.table.columns, sample.correlation.shape
     if np.shape(alpha) != shape:

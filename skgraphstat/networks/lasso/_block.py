@@ -9,17 +9,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
-from ._lasso_kernels import assemble_precision, largest_violation, sweep
+from .._linalg import (
+    LEAST_EIGENVALUE,
+    SingularError,
+    invert,
+    log_determinant,
+    lower_inverse,
+)
+from ._kernels import assemble_precision, largest_violation, sweep
 
 # Each lasso is solved to this share of the last sweep's change. Tighter wastes work
 # on early sweeps; looser needs more of them.
 _INNER_ACCURACY = 0.05
 # Below this penalty the tolerance shrinks with it, so that it stays small beside it.
 _SMALL_PENALTY = 0.1
-# The start is shrunk at least this much, which outweighs rounding in a singular S.
-_LEAST_SHRINKAGE = 1e-10
 # Ordinary problems end within this many sweeps, and would only pay for momentum.
 _PLAIN_SWEEPS = 20
 # Momentum adds up the errors of many sweeps, so each must be nearly exact.
@@ -33,19 +37,8 @@ _LEAST_PENALTY = 1e-9
 _ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
 
-class SingularError(ValueError):
-    """The penalty is too weak for any positive-definite solution to be computed."""
-
-    def __init__(self, *_: object) -> None:
-        super().__init__(
-            "The correlation matrix is singular (there are more variables than "
-            "samples, or some columns are combinations of others), and alpha is 0 or "
-            "too near it for a solution to exist. Raise alpha, or use alpha='ebic'."
-        )
-
-
 @dataclass(frozen=True)
-class Block:
+class BlockSolution:
     """The solution for a set of variables that has no edge to the others."""
 
     variables: np.ndarray
@@ -56,26 +49,13 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Task:
+class BlockProblem:
     """A block's problem, and perhaps the W and B to start from."""
 
     variables: np.ndarray
     S: np.ndarray
     penalty: np.ndarray
     start: tuple[np.ndarray, np.ndarray] | None = None
-
-
-def shrink(S: np.ndarray, amount: float) -> np.ndarray:
-    """Return S with the entries off its diagonal scaled by ``1 - amount``."""
-    shrunk = S * (1 - amount)
-    np.fill_diagonal(shrunk, S.diagonal())
-    return shrunk
-
-
-def log_determinant(matrix: np.ndarray) -> float:
-    """Return the log determinant, or -inf if the matrix is not positive definite."""
-    factor, failed = lapack.dpotrf(matrix.T, clean=False)
-    return -np.inf if failed else 2 * float(np.log(factor.diagonal()).sum())
 
 
 def nonzero(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,24 +70,24 @@ def _cold_start(S: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndar
         amount = penalty[0, 0] / max(W.max(), -W.min(), penalty[0, 0], _ROUNDING)
     else:
         amount = 1 / max((np.abs(W) / np.maximum(penalty, _ROUNDING)).max(), 1)
-    W *= 1 - max(amount, _LEAST_SHRINKAGE)
+    W *= 1 - max(amount, LEAST_EIGENVALUE)
     np.fill_diagonal(W, S.diagonal())
     return W, np.zeros(S.shape)
 
 
-def solve_block(task: Task, tol: float, max_iter: int) -> Block:
+def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSolution:
     """Sweep until the optimality conditions hold for the matrix that is returned.
 
     Under a small penalty they must hold to a share of `tol`, or, where rounding
     prevents that, as closely as further sweeps can make them.
     """
-    S, penalty = task.S, task.penalty
+    S, penalty = problem.S, problem.penalty
     if not penalty.any():
-        return Block(task.variables, invert(S), S.copy(), 1, True)
+        return BlockSolution(problem.variables, invert(S), S.copy(), 1, True)
     scale = float(penalty.min(where=penalty > 0, initial=1.0))
     if penalty.max() < _LEAST_PENALTY:
         invert(S)  # refuses a singular S
-    W, B = map(np.copy, task.start) if task.start else _cold_start(S, penalty)
+    W, B = map(np.copy, problem.start) if problem.start else _cold_start(S, penalty)
     goal = next_check = tol * min(1.0, scale / _SMALL_PENALTY)
     best, best_violation = None, np.inf
     halved_at, halved_to = 0, np.inf
@@ -118,7 +98,7 @@ def solve_block(task: Task, tol: float, max_iter: int) -> Block:
         assemble_precision(W, B, precision)
         violation, covariance = _check_optimality(S, penalty, precision, W, goal)
         if violation <= goal:
-            return Block(task.variables, precision, covariance, n_iter, True)
+            return BlockSolution(problem.variables, precision, covariance, n_iter, True)
         if violation < best_violation:
             best_violation = violation
             best = precision, covariance.copy()
@@ -133,8 +113,10 @@ def solve_block(task: Task, tol: float, max_iter: int) -> Block:
             break
         next_check = max(change * max(0.7 * goal / violation, 0.01), 10 * _ROUNDING)
     if best is None:
-        return _unconverged_block(task, precision, n_iter)
-    return Block(task.variables, *best, n_iter, stuck and best_violation <= tol)
+        return _unconverged_block(problem, precision, n_iter)
+    return BlockSolution(
+        problem.variables, *best, n_iter, stuck and best_violation <= tol
+    )
 
 
 def _sweeps(
@@ -143,7 +125,7 @@ def _sweeps(
     """Update W and B in place, and yield the largest change of each sweep."""
     p = len(S)
     scratch = np.empty((2, p, p)), np.empty((6, p)), np.empty((4, p), dtype=np.int64)
-    momentum, share, change = _Momentum(S, penalty), _INNER_ACCURACY, 0.5
+    momentum, share, change = _NesterovMomentum(S, penalty), _INNER_ACCURACY, 0.5
     for n_done in itertools.count():
         if n_done >= _PLAIN_SWEEPS:
             momentum.extrapolate(W)
@@ -163,7 +145,7 @@ def _sweeps(
         yield change
 
 
-class _Momentum:
+class _NesterovMomentum:
     """Nesterov's extrapolation between sweeps, restarted when it overshoots.
 
     Among near copies of variables, whole blocks of W must move together, which plain
@@ -211,34 +193,20 @@ def _check_optimality(
             return np.inf, W
         error = np.sqrt(squares.max() * np.einsum("ij,ij->i", W, W).max()) / margin
         return largest_violation(S, penalty, precision, W) + error, W
-    covariance = _lower_inverse(precision)
+    covariance = lower_inverse(precision)
     if covariance is None:
         return np.inf, W
     return largest_violation(S, penalty, precision, covariance), covariance
 
 
-def _lower_inverse(matrix: np.ndarray) -> np.ndarray | None:
-    """Return the lower triangle of the inverse, if the matrix is positive definite."""
-    factor, failed = lapack.dpotrf(matrix.T)
-    if failed or not np.isfinite(factor.diagonal()).all():
-        return None
-    return np.ascontiguousarray(lapack.dpotri(factor, overwrite_c=True)[0].T)
-
-
-def invert(matrix: np.ndarray) -> np.ndarray:
-    """Invert a matrix of about unit diagonal, or raise `SingularError`."""
-    lower = _lower_inverse(matrix)
-    if lower is None or lower.diagonal().max() > 1 / _LEAST_SHRINKAGE:
-        raise SingularError
-    return lower + np.tril(lower, -1).T
-
-
-def _unconverged_block(task: Task, precision: np.ndarray, n_iter: int) -> Block:
+def _unconverged_block(
+    problem: BlockProblem, precision: np.ndarray, n_iter: int
+) -> BlockSolution:
     """Keep the last iterate's edges, with a diagonal that makes it a valid model."""
     if not np.isfinite(precision).all():
         raise SingularError
     lowest, highest = np.linalg.eigvalsh(precision)[[0, -1]]
-    if lowest < _LEAST_SHRINKAGE * highest:
-        lift = 2 * abs(lowest) + _LEAST_SHRINKAGE * abs(highest)
+    if lowest < LEAST_EIGENVALUE * highest:
+        lift = 2 * abs(lowest) + LEAST_EIGENVALUE * abs(highest)
         precision = precision + lift * np.eye(len(precision))
-    return Block(task.variables, precision, invert(precision), n_iter, False)
+    return BlockSolution(problem.variables, precision, invert(precision), n_iter, False)

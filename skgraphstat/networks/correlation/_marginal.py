@@ -6,21 +6,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_number
-from .._stats._autocorrelation import band_powers, cosine_coefficients, is_time_series
-from ._network import PairTestNetwork
-from ._pairs import (
-    TILE,
+from ..._base import check_number
+from ..._stats._autocorrelation import band_powers, cosine_coefficients, is_time_series
+from .._standardize import correlation_matrix
+from .._validation import read_samples
+from ._base import PairTestNetwork
+from ._edge_selection import TILE, pairs_above, significant_pairs, strongest_pairs
+from ._pair_tests import (
+    FisherPairTest,
     InnerProducts,
     Matrix,
-    PairTest,
-    Strength,
+    PairStrength,
     TimeSeriesPairTest,
-    pairs_above,
-    significant_pairs,
-    strongest_pairs,
 )
-from ._tables import gram, read_samples
 
 MAX_VARIABLES = 200_000
 MAX_DENSE_VARIABLES = 30_000
@@ -143,11 +141,11 @@ class CorrelationNetwork(PairTestNetwork):
         unit = self._unit_columns(table)
         correlation: Matrix
         if unit.shape[1] <= max(len(unit), TILE):
-            correlation = gram(unit)
+            correlation = correlation_matrix(unit)
         else:
             correlation = InnerProducts(np.ascontiguousarray(unit.T))
 
-        strength = Strength(correlation, self.sign == "positive")
+        strength = PairStrength(correlation, self.sign == "positive")
         work, time_series = (self.n_jobs, self.verbose), False
         if self.threshold is not None:
             pairs = pairs_above(strength, self.threshold, *work)
@@ -163,7 +161,9 @@ class CorrelationNetwork(PairTestNetwork):
         self.time_series_ = time_series
         return self
 
-    def _test(self, correlation: Matrix, unit: np.ndarray, series: bool) -> PairTest:
+    def _test(
+        self, correlation: Matrix, unit: np.ndarray, series: bool
+    ) -> FisherPairTest:
         if not series:
             return self._independent_rows_test(correlation, len(unit))
         variance = InnerProducts(band_powers(cosine_coefficients(unit)))
@@ -180,4 +180,4 @@ class CorrelationNetwork(PairTestNetwork):
                 f"correlation_ is dense, and limited to {MAX_DENSE_VARIABLES:,} "
                 "variables. edges_ has the correlations of the edges."
             )
-        return gram(self._correlation.vectors.T)
+        return correlation_matrix(self._correlation.vectors.T)

@@ -1,22 +1,32 @@
 """What the three estimators of one network share."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import LazyAttributesMixin, check_number, check_option
-from .._stats import check_correction
+from .._base import LazyAttributesMixin
 from ..graph import GraphData
-from ._pairs import Pairs, PairTest, accurate_test
-from ._tables import Table, standardize
+from ._validation import SampleTable
 
 _DISPLAY_VARIABLES = 1000  # up to here, building every view takes no noticeable time
+
+
+@dataclass(frozen=True)
+class VariablePairs:
+    """Pairs of variables, smaller number first, with columns that describe them."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    columns: dict[str, np.ndarray]
+
+    def take(self, kept: np.ndarray) -> "VariablePairs":
+        columns = {name: values[kept] for name, values in self.columns.items()}
+        return VariablePairs(self.sources[kept], self.targets[kept], columns)
 
 
 class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
@@ -26,7 +36,7 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     than the fit.
     """
 
-    def _store_network(self, table: Table, edges: Pairs) -> None:
+    def _store_network(self, table: SampleTable, edges: VariablePairs) -> None:
         """Replace the last fit's results. Nothing changes until a fit has succeeded."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -63,36 +73,3 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     def edges_(self) -> pd.DataFrame:
         """One row for each edge."""
         return self.graph_.edges.drop(columns="weight")
-
-
-class PairTestNetwork(NetworkEstimator):
-    """Base of the estimators that test each pair of variables."""
-
-    method: str
-    correction: str | None
-    level: float
-    sign: str
-    time_series: bool | str
-
-    def _check_test_parameters(self) -> None:
-        check_option("method", self.method, ("pearson", "spearman"))
-        check_correction(self.correction)
-        check_number("level", self.level, 0, 1, strict=True)
-        check_option("sign", self.sign, ("both", "positive"))
-        check_option("time_series", self.time_series, ("auto", True, False))
-
-    def _unit_columns(self, table: Table) -> np.ndarray:
-        ranked = self.method == "spearman"
-        values = rankdata(table.values, axis=0) if ranked else table.values
-        return standardize(values)[0]
-
-    def _independent_rows_test(self, correlation: Any, n_samples: int) -> PairTest:
-        fisher = PairTest(correlation, False, n_samples)
-        if not self.time_series:
-            return fisher
-        return accurate_test(fisher, self.level, self.method == "spearman")
-
-    def _keep_sign(self, pairs: Pairs) -> Pairs:
-        if self.sign == "both":
-            return pairs
-        return pairs.take(pairs.columns["correlation"] > 0)

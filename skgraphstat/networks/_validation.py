@@ -12,7 +12,7 @@ _ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 
 @dataclass(frozen=True)
-class Table:
+class SampleTable:
     """Finite numbers, with the column names that they came with, if any."""
 
     values: np.ndarray
@@ -35,7 +35,9 @@ class Table:
             )
 
 
-def read_table(X: Any, *, min_rows: int = 1, max_columns: int | None = None) -> Table:
+def read_table(
+    X: Any, *, min_rows: int = 1, max_columns: int | None = None
+) -> SampleTable:
     """Convert a DataFrame or array, naming the column that is at fault."""
     shape = getattr(X, "shape", ())
     if len(shape) == 2:
@@ -47,7 +49,7 @@ def read_table(X: Any, *, min_rows: int = 1, max_columns: int | None = None) -> 
         columns = pd.Index(list(X.columns))
     values = _array_values(X, columns)
     _refuse_wide(values.shape, max_columns)
-    table = Table(values, columns)
+    table = SampleTable(values, columns)
     if len(values) < min_rows:
         raise ValueError(
             f"The table has {len(values)} sample(s), and this method needs at least "
@@ -66,7 +68,7 @@ def read_table(X: Any, *, min_rows: int = 1, max_columns: int | None = None) -> 
     return table
 
 
-def read_samples(X: Any, *, min_rows: int, max_columns: int) -> Table:
+def read_samples(X: Any, *, min_rows: int, max_columns: int) -> SampleTable:
     """Read a table that a network is to be fitted on."""
     table = read_table(X, min_rows=min_rows, max_columns=max_columns)
     if table.values.shape[1] < 2:
@@ -146,23 +148,3 @@ def _refuse_text(column: pd.Series) -> None:
             "the index if it labels the rows. If it holds numbers, read the file with "
             "the right sep=, decimal= and na_values=."
         )
-
-
-def standardize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return columns of mean 0 and length 1, with their means and deviations."""
-    # Exact scaling by powers of two keeps squares of any magnitude in range.
-    size = np.ldexp(1.0, np.frexp(np.abs(values).max(axis=0))[1] - 1)
-    unit = values / size
-    mean = unit.mean(axis=0)
-    unit -= mean
-    length = np.sqrt(np.einsum("ij,ij->j", unit, unit))
-    unit /= length
-    return unit, mean * size, length / np.sqrt(len(unit)) * size
-
-
-def gram(unit: np.ndarray) -> np.ndarray:
-    """Return the correlation matrix of centred columns of length 1."""
-    correlation = unit.T @ unit
-    np.clip(correlation, -1, 1, out=correlation)
-    np.fill_diagonal(correlation, 1)
-    return correlation

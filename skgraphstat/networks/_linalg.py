@@ -1,0 +1,47 @@
+"""Invert, shrink and take determinants of correlation and precision matrices."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+# An eigenvalue under this share of the diagonal cannot be told from rounding error.
+LEAST_EIGENVALUE = 1e-10
+
+
+class SingularError(ValueError):
+    """The penalty is too weak for any positive-definite solution to be computed."""
+
+    def __init__(self, *_: object) -> None:
+        super().__init__(
+            "The correlation matrix is singular (there are more variables than "
+            "samples, or some columns are combinations of others), and alpha is 0 or "
+            "too near it for a solution to exist. Raise alpha, or use alpha='ebic'."
+        )
+
+
+def shrink(S: np.ndarray, amount: float) -> np.ndarray:
+    """Return S with the entries off its diagonal scaled by ``1 - amount``."""
+    shrunk = S * (1 - amount)
+    np.fill_diagonal(shrunk, S.diagonal())
+    return shrunk
+
+
+def log_determinant(matrix: np.ndarray) -> float:
+    """Return the log determinant, or -inf if the matrix is not positive definite."""
+    factor, failed = lapack.dpotrf(matrix.T, clean=False)
+    return -np.inf if failed else 2 * float(np.log(factor.diagonal()).sum())
+
+
+def lower_inverse(matrix: np.ndarray) -> np.ndarray | None:
+    """Return the lower triangle of the inverse, if the matrix is positive definite."""
+    factor, failed = lapack.dpotrf(matrix.T)
+    if failed or not np.isfinite(factor.diagonal()).all():
+        return None
+    return np.ascontiguousarray(lapack.dpotri(factor, overwrite_c=True)[0].T)
+
+
+def invert(matrix: np.ndarray) -> np.ndarray:
+    """Invert a matrix of about unit diagonal, or raise `SingularError`."""
+    lower = lower_inverse(matrix)
+    if lower is None or lower.diagonal().max() > 1 / LEAST_EIGENVALUE:
+        raise SingularError
+    return lower + np.tril(lower, -1).T

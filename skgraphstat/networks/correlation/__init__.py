@@ -1,0 +1,1 @@
+"""Networks from tests or thresholds of marginal and partial correlations."""

@@ -1,0 +1,125 @@
+"""Measure the evidence that a pair of variables is an edge, and give its p-value.
+
+Evidence is a number in [0, 1] that orders the pairs: the size of the correlation or,
+for a time series, a rescaled z statistic. It is computed for one square tile of the
+correlation matrix at a time, so the whole matrix need not be stored.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import erfc, stdtr
+
+from ..._stats import fisher_z, fisher_z_pvalue
+
+_LARGEST_Z = 40.0  # its p-value underflows to 0
+# Fisher's z is kept if it has the smallest p-values right to within this factor.
+_FISHER_TOLERANCE = 1.15
+
+Tile = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class InnerProducts:
+    """The matrix ``vectors @ vectors.T``, computed a tile at a time."""
+
+    vectors: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, tile: Tile) -> np.ndarray:
+        return self.vectors[tile[0]] @ self.vectors[tile[1]].T
+
+
+Matrix = np.ndarray | InnerProducts
+
+
+@dataclass(frozen=True)
+class PairStrength:
+    """Evidence is the size of the correlation, or with `positive` its positive part."""
+
+    correlation: Matrix
+    positive: bool
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.correlation) * (len(self.correlation) - 1) // 2
+
+    def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
+        """Return a tile's evidence. Values under `floor` may be given as 0."""
+        return np.maximum(r, 0) if self.positive else np.abs(r)
+
+
+@dataclass(frozen=True)
+class FisherPairTest(PairStrength):
+    """Fisher's z test of each correlation, for independent rows."""
+
+    n_samples: int  # less the variables held fixed
+
+    def pvalue(self, evidence: np.ndarray) -> np.ndarray:
+        return fisher_z_pvalue(evidence, self.n_samples)
+
+
+@dataclass(frozen=True)
+class StudentPairTest(FisherPairTest):
+    """Student's t test of each correlation, which is exact for Gaussian rows.
+
+    A rank correlation has heavier tails. It gets the beta distribution that has its
+    variance and kurtosis under permutation, which is a t test of ``r / reach``.
+    """
+
+    ranked: bool
+
+    def pvalue(self, evidence: np.ndarray) -> np.ndarray:
+        n = self.n_samples
+        freedom, reach = n - 2.0, 1.0
+        if self.ranked:
+            kurtosis = 3 * (25 * n**3 - 38 * n**2 - 35 * n + 72) / (25 * (n**3 - n))
+            freedom = 3 * (kurtosis - 1) / (3 - kurtosis)
+            reach = np.sqrt((freedom + 1) / (n - 1))
+        r = np.minimum(evidence / reach, 1)
+        with np.errstate(divide="ignore"):
+            return 2 * stdtr(freedom, -r * np.sqrt(freedom / ((1 - r) * (1 + r))))
+
+
+@dataclass(frozen=True)
+class TimeSeriesPairTest(FisherPairTest):
+    """Fisher's z test with each pair's effective sample size, ``1 + 1 / variance``."""
+
+    variance: Matrix
+
+    def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
+        # arctanh is slow, and its square is at most r^2 / (1 - r^2).
+        variance = self.variance[tile]
+        bound = variance * (floor * _LARGEST_Z) ** 2
+        near = np.flatnonzero(r * r * (1 + bound) >= bound)
+        variance = np.clip(variance.take(near), 1 / (self.n_samples - 1), 0.5)
+        # Equal columns would give infinity times no degrees of freedom.
+        z = fisher_z(np.minimum(np.abs(r.take(near)), 1 - 1e-16))
+        evidence = np.zeros(r.shape)
+        evidence.put(near, np.minimum(z * np.sqrt(1 / variance - 2) / _LARGEST_Z, 1))
+        return evidence
+
+    def pvalue(self, evidence: np.ndarray) -> np.ndarray:
+        return erfc(evidence * (_LARGEST_Z / np.sqrt(2)))
+
+
+def accurate_test(fisher: FisherPairTest, level: float, ranked: bool) -> FisherPairTest:
+    """Replace Fisher's z by Student's t where the table is too short for it.
+
+    The normal tail is too light: with 40 rows and 150 columns, Bonferroni's
+    correction would give a false edge twice as often as it states.
+    """
+    student = StudentPairTest(fisher.correlation, False, fisher.n_samples, ranked)
+    smallest = min(level / fisher.n_pairs, 1e-4)
+    exact = student.pvalue(np.array(evidence_at(fisher, smallest)))
+    trusted = smallest / _FISHER_TOLERANCE < exact < smallest * _FISHER_TOLERANCE
+    return fisher if trusted else student
+
+
+def evidence_at(test: FisherPairTest, pvalue: float) -> float:
+    if test.pvalue(np.array(1.0)) >= pvalue:
+        return 1.0
+    return brentq(lambda e: test.pvalue(np.array(e)) - pvalue, 0, 1, xtol=1e-15)
