@@ -2,10 +2,11 @@ Networks from data
 ------------------
 
 ``python -m benchmarks.networks_speed`` gives each solver the same correlation matrix, and
-times ours through ``fit``. Each runs at its default tolerance; glassoFast's is tightened
-where that misses the optimal objective by over :math:`10^{-5}` of it. The figures in
-brackets let both loosen their tolerance, to the loosest that still meets that.
-scikit-learn is stopped after 10 s.
+times skgraphstat through ``fit``. Each solver runs at its default tolerance, except that
+glassoFast's is tightened where its objective would miss the optimum by a relative error
+above :math:`10^{-5}`. For the figures in brackets, skgraphstat and glassoFast each use the
+loosest tolerance that still reaches this accuracy. scikit-learn is stopped after 10 s;
+"misses" means that it returned without reaching this accuracy.
 
 .. csv-table:: The graphical lasso: how many times faster
    :header: Problem, Variables, alpha, Edges, Our ms, glassoFast, scikit-learn
@@ -23,8 +24,9 @@ scikit-learn is stopped after 10 s.
    Chain, "2,000", 0.2, "2,224", 191, 2.2 (2.1), over 52
    Geometric mean, , , , , 3.1 (2.7), 98
 
-We are not twice glassoFast on the three problems that take about a millisecond, of which
-a third goes to checking the input and the optimality conditions.
+On the three problems that take about a millisecond, skgraphstat is less than twice as fast
+as glassoFast. A third of that time goes to checking the input and the optimality
+conditions.
 
 ``alpha="cv"`` is 50 to 88 times faster than ``GraphicalLassoCV`` on three simulated tables
 of 50 to 100 variables. On the breast cancer data it is 9 times faster, and chooses 0.0001
@@ -42,9 +44,10 @@ where scikit-learn, whose solver fails at small penalties there, chooses 0.2.
 
 ``python -m benchmarks.networks_accuracy`` measures the rest.
 
-**Convergence.** None of 1,000 hard problems fails. They have up to 60 variables: more
-variables than samples, low rank, near copies, equal columns or scales from
-:math:`10^{-8}` to :math:`10^8`, under the default alpha or one down to :math:`10^{-5}`.
+**Convergence.** None of 1,000 hard problems fails. They have up to 60 variables, and
+each has one difficulty: more variables than samples, low rank, nearly collinear columns,
+equal columns, or scales from :math:`10^{-8}` to :math:`10^8`. They are fitted with the
+default alpha, or with a fixed one as small as :math:`10^{-5}`.
 Each result is symmetric, positive definite, and optimal to within 0.5% of its alpha. The
 slowest takes 1 s.
 
@@ -80,6 +83,6 @@ is within 0.3 of BH.
    Random walks, 200 × 30, 0, 0, 0, 0, 0.5, 0.5
 
 **Subjects.** A tuned pipeline of ``GraphBuilder``, ``SpectralDensity`` and logistic
-regression classifies all of 40 new simulated subjects correctly. Groups of 150 and 200
-rows from one covariance are rejected by the JS test in 3.5% of 400 studies, against 48%
-of 100 with ``n_samples=None``.
+regression classifies all of 40 new simulated subjects correctly. When two groups share one
+covariance matrix but have tables of 150 and 200 rows, the JS test rejects in 3.5% of 400
+studies. With ``n_samples=None``, which does not cut the tables, it rejects in 48% of 100.

@@ -26,8 +26,8 @@ def plot_lasso_path(
 ) -> "Axes":
     """Plot each edge's partial correlation as the penalty falls.
 
-    Edges of the chosen network are coloured by sign, and the others are grey. Of more
-    than 2,000 edges the strongest are drawn, and the legend says so.
+    Edges of the chosen network are coloured by sign, and the others are grey. If there
+    are more than 2,000 edges, only the strongest are drawn, and the legend says so.
 
     Parameters
     ----------
@@ -114,13 +114,13 @@ def plot_lasso_criterion(
 
 
 def _path_axes(estimator: GraphicalLassoNetwork, ax: "Axes | None") -> "Axes":
-    """Return axes on which the penalty falls to the right, with the choice marked."""
+    """Return axes with the penalty decreasing to the right, and its choice marked."""
     ax = get_axes(ax)
     check_fitted(estimator, GraphicalLassoNetwork)
     if not hasattr(estimator, "path_"):
         raise ValueError(
-            "A fixed alpha has no path. Fit with alpha='ebic', 'cv' or 'stars', and "
-            "with alphas= to choose the penalties."
+            "This network was fitted with a fixed alpha, so it has no path to plot. "
+            "Fit it with alpha='ebic', 'cv' or 'stars'; alphas= sets the penalties."
         )
     from matplotlib import ticker
 
