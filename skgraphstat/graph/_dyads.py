@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._convert import as_graph
 from ._data import GraphData
+from .convert._as_graph import as_graph
 
 MAX_LISTED = 50_000_000  # pairs held in memory at once, at 16 bytes each
 _ROUND_KEYS = (0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F)

@@ -4,26 +4,26 @@ import re
 from collections.abc import Callable, Collection
 from itertools import chain, islice, pairwise
 
+from ..convert._frame_layout import named_ends
+from ..convert._labels import column_key
+from ..convert._rosters import ID_NAMES, LIKELY_NAMES
 from ._delimited import (
     INTEGER,
     NUMBER,
     SAMPLE_ROWS,
-    Row,
+    TextRow,
     TextTable,
     column,
     counts_up,
     is_numeric,
 )
-from ._labels import column_key
-from ._rosters import ID_NAMES, LIKELY_NAMES
-from ._tables import named_ends
 
 MAX_TITLE_ROWS = 12
 
 
 def edge_list_header(
     table: TextTable, header: bool | None, roster_ids: Callable[[], Collection[str]]
-) -> tuple[list[str] | None, list[Row]]:
+) -> tuple[list[str] | None, list[TextRow]]:
     """Return the column names, or None without a header, and the sample of the body."""
     named = (lambda fields: False) if header is False else named_ends
     first, *rest = _after_titles(table, named)
@@ -38,7 +38,7 @@ def edge_list_header(
     return _names(table, first, rest), rest
 
 
-def roster_header(table: TextTable) -> tuple[list[str] | None, list[Row]]:
+def roster_header(table: TextTable) -> tuple[list[str] | None, list[TextRow]]:
     """Like `edge_list_header`, but only a plain list of ids may lack a header."""
     first, *rest = _after_titles(table, _names_an_id)
     if _names_an_id(first.fields):
@@ -70,7 +70,7 @@ def _names_an_id(fields: list[str]) -> bool:
 
 def _after_titles(
     table: TextTable, is_header: Callable[[list[str]], object]
-) -> list[Row]:
+) -> list[TextRow]:
     """Drop the rows above the table, such as a title and a date."""
     rows, width = table.rows, table.width
     top = range(min(len(rows), MAX_TITLE_ROWS))
@@ -92,8 +92,8 @@ def _after_titles(
 
 def _is_header(
     table: TextTable,
-    first: Row,
-    rest: list[Row],
+    first: TextRow,
+    rest: list[TextRow],
     roster_ids: Callable[[], Collection[str]],
 ) -> bool:
     fields = first.fields
@@ -135,7 +135,7 @@ def _is_header(
     )
 
 
-def _labels_a_matrix(first: Row, rest: list[Row]) -> bool:
+def _labels_a_matrix(first: TextRow, rest: list[TextRow]) -> bool:
     labels = column(rest, 0)
     n_columns = len(rest[0].fields) - 1
     return (
@@ -148,7 +148,7 @@ def _labels_a_matrix(first: Row, rest: list[Row]) -> bool:
     )
 
 
-def _looks_like_data(first: Row, rest: list[Row], position: int) -> bool:
+def _looks_like_data(first: TextRow, rest: list[TextRow], position: int) -> bool:
     """Tell whether a field is a code of the same pattern as others in the file."""
     text = first.fields[position]
     others = {field for row in rest for field in row.fields[:2]}
@@ -163,7 +163,7 @@ def _looks_like_data(first: Row, rest: list[Row], position: int) -> bool:
     return shape(text) in map(shape, others)
 
 
-def _recurs(table: TextTable, first: Row, rest: list[Row], text: str) -> bool:
+def _recurs(table: TextTable, first: TextRow, rest: list[TextRow], text: str) -> bool:
     if any(text in row.fields[:2] for row in rest):
         return True
     word = re.escape(text)
@@ -179,7 +179,7 @@ def _is_counter(values: list[str]) -> bool:
     )
 
 
-def _names(table: TextTable, first: Row, rest: list[Row]) -> list[str]:
+def _names(table: TextTable, first: TextRow, rest: list[TextRow]) -> list[str]:
     """Return a header's names, with a blank one for R's row names where it has none."""
     names = list(first.fields)
     if column_key(names[0]):

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._assemble import Edges, assemble, name_pair, plain
-from ._data import GraphData
+from .._data import GraphData
+from ._assemble import EdgeArrays, assemble, name_pair, plain
 from ._labels import as_index, locate
 from ._matrices import unweighted
 
@@ -84,14 +84,14 @@ def from_graph_data(
     )
 
 
-def listed_edges(graph: GraphData) -> Edges:
+def listed_edges(graph: GraphData) -> EdgeArrays:
     """Return a graph's edges, and after them its unobserved pairs."""
     sources, targets, weights = graph.edge_index()
     gaps = graph.unobserved
     # The gaps borrow the first edge's attributes, which `assemble` then discards.
     rows = np.append(np.arange(graph.n_edges), np.zeros(len(gaps), dtype=int))
     table = graph.edge_data if graph.n_edges else {}
-    return Edges(
+    return EdgeArrays(
         np.append(sources, gaps[:, 0]),
         np.append(targets, gaps[:, 1]),
         np.append(weights, np.full(len(gaps), np.nan)),
@@ -105,7 +105,7 @@ def weighted_edges(
     columns: dict[Any, list[Any]],
     weight: str | None,
     labels: Any,
-) -> Edges:
+) -> EdgeArrays:
     """Split edge attributes into the weights and the rest. A missing weight is 1."""
     if weight not in (None, "weight", *columns) and len(sources):
         raise ValueError(
@@ -128,12 +128,12 @@ def weighted_edges(
                     "Correct it, or pass weight=None."
                 ) from None
     attributes = {name: _array(values) for name, values in columns.items()}
-    return Edges(sources, targets, weights, attributes)
+    return EdgeArrays(sources, targets, weights, attributes)
 
 
 def _build(
     n_nodes: int,
-    edges: Edges,
+    edges: EdgeArrays,
     was_directed: bool,
     directed: bool | None,
     weight: str | None,

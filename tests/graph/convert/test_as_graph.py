@@ -14,8 +14,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from skgraphstat import CorrelationNetwork, as_graph
-from skgraphstat.graph import _integer_ids
-from skgraphstat.graph._assemble import _stable_sort
+from skgraphstat.graph.convert import _integer_ids
+from skgraphstat.graph.convert._assemble import _stable_sort
 from tests.common import assert_same
 from tests.graph.helpers import (
     assert_same_graph,

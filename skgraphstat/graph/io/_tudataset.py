@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._assemble import Edges, assemble
-from ._data import CSR, GraphData
+from .._data import CSR, GraphData
+from ..convert._assemble import EdgeArrays, assemble
 
 
 def read_tudataset(
@@ -50,12 +50,12 @@ def read_tudataset(
     if not path.exists():
         raise FileNotFoundError(f"There is no folder or archive called {path}.")
     if not zipfile.is_zipfile(path):
-        return _read(_Files(path))
+        return _read(_TUDatasetFiles(path))
     with zipfile.ZipFile(path) as archive:
-        return _read(_Files(zipfile.Path(archive)))
+        return _read(_TUDatasetFiles(zipfile.Path(archive)))
 
 
-class _Files:
+class _TUDatasetFiles:
     """The files of one data set, in a folder or in the one folder inside it."""
 
     def __init__(self, root: Any) -> None:
@@ -110,7 +110,7 @@ class _Files:
         return columns
 
 
-def _read(files: _Files) -> tuple[list[GraphData], np.ndarray | None]:
+def _read(files: _TUDatasetFiles) -> tuple[list[GraphData], np.ndarray | None]:
     """Build one graph of all the nodes, and cut it into its diagonal blocks."""
     owners, ends = files.table("graph_indicator")[:, 0], files.table("A")
     n_nodes = len(owners)
@@ -134,7 +134,7 @@ def _read(files: _Files) -> tuple[list[GraphData], np.ndarray | None]:
     order = np.argsort(owners, kind="stable")
     node_data = {k: v[order] for k, v in files.attributes("node", n_nodes).items()}
     sources, targets = np.argsort(order)[ends].T
-    edges = Edges(sources, targets, None, files.attributes("edge", len(ends)))
+    edges = EdgeArrays(sources, targets, None, files.attributes("edge", len(ends)))
     union = assemble(n_nodes, edges, directed=False)
     indptr, indices, weights = union._csr
     edge_data = union._edge_data or {}

@@ -8,14 +8,20 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ._convert import as_graph
-from ._data import GraphData
-from ._delimited import Blocks, Row, TextTable, column, is_numeric, typed_ids
-from ._edge_lists import from_edge_list
+from .._data import GraphData
+from ..convert._as_graph import as_graph
+from ..convert._edge_lists import from_edge_list
+from ..convert._frame_layout import (
+    end_columns,
+    labelled_matrix,
+    named_ends,
+    refuse_doubtful_ends,
+)
+from ..convert._labels import as_text, column_key
+from ..convert._rosters import ID_NAMES, LIKELY_NAMES
+from ._delimited import Blocks, TextRow, TextTable, column, is_numeric, typed_ids
 from ._headers import edge_list_header, roster_header, shape
-from ._labels import as_text, column_key
-from ._rosters import ID_NAMES, LIKELY_NAMES
-from ._slips import (
+from ._typing_mistakes import (
     checked_ids,
     has_fractions,
     refuse_footnote,
@@ -25,7 +31,6 @@ from ._slips import (
     unlisted_ids,
     warn_of_typos,
 )
-from ._tables import end_columns, labelled_matrix, named_ends, refuse_doubtful_ends
 
 
 def read_text_graph(
@@ -101,7 +106,7 @@ def read_roster(blocks: Blocks, decimal: str | None) -> tuple[pd.DataFrame, Any]
     return roster, doubtful
 
 
-def _name_line(table: TextTable, body: list[Row], position: int) -> str:
+def _name_line(table: TextTable, body: list[TextRow], position: int) -> str:
     return f"Line {table.line_of(body, position):,}"
 
 
@@ -124,7 +129,7 @@ def _roster_ids(nodes: Any) -> set[str]:
     return set(as_text(pd.Index(list(nodes), tupleize_cols=False)))
 
 
-def _default_names(table: TextTable, body: list[Row]) -> list[str]:
+def _default_names(table: TextTable, body: list[TextRow]) -> list[str]:
     width = table.width
     while width > 2 and not any(column(body, width - 1)):
         width -= 1
@@ -141,7 +146,7 @@ def _default_names(table: TextTable, body: list[Row]) -> list[str]:
 
 
 def _matrix(
-    table: TextTable, names: list[str] | None, body: list[Row], decimal: str | None
+    table: TextTable, names: list[str] | None, body: list[TextRow], decimal: str | None
 ) -> pd.DataFrame | np.ndarray | None:
     """Return the file's adjacency matrix, or None if it is an edge list."""
     width = table.width if names is None else len(names)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._assemble import Edges, assemble, plain, warn
-from ._data import GraphData
+from .._data import GraphData
+from ._assemble import EdgeArrays, assemble, plain, warn
+from ._frame_layout import end_columns, named_ends, refuse_doubtful_ends
 from ._integer_ids import encode_integers
 from ._labels import as_index, as_text, column_key, is_blank
 from ._rosters import match_roster
-from ._tables import end_columns, named_ends, refuse_doubtful_ends
 
 
 def from_edge_list(
@@ -77,7 +77,7 @@ def from_edge_list(
         for i in others
         if i != weight_column and column_key(table.columns[i]) not in ("", "weight")
     }
-    edges = Edges(sources, targets, weights, attributes)
+    edges = EdgeArrays(sources, targets, weights, attributes)
     graph = assemble(
         len(labels), edges, directed, weight, nodes=labels, node_data=node_data
     )

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._data import GraphData
+from .._data import GraphData
 from ._edge_lists import from_edge_list
+from ._frame_layout import labelled_matrix
+from ._graph_libraries import from_graph_data, from_igraph, from_networkx
 from ._matrices import from_matrix
-from ._objects import from_graph_data, from_igraph, from_networkx
 from ._rosters import join_roster
-from ._tables import labelled_matrix
 
 
 def as_graph(

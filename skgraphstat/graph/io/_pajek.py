@@ -9,10 +9,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from ._assemble import Edges, assemble
-from ._data import GraphData
+from .._data import GraphData
+from ..convert._assemble import EdgeArrays, assemble
+from ..convert._matrices import check_declared_nodes
 from ._delimited import INTEGER, NUMBER, split_rows, typed_ids
-from ._matrices import check_declared_nodes
 
 EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
 
@@ -58,7 +58,7 @@ def read_pajek(
     weights = np.where(given, table[:, 2], 1) if given.any() else None
     graph = assemble(
         n_nodes,
-        Edges(sources, targets, weights),
+        EdgeArrays(sources, targets, weights),
         directed,
         weight and "weight",
         nodes=labels,

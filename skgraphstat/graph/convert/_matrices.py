@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._assemble import ROUNDING, Edges, assemble, warn_of_loops
-from ._data import CSR, GraphData, check_size
+from .._data import CSR, GraphData, check_size
+from ._assemble import ROUNDING, EdgeArrays, assemble, warn_of_loops
 
 # What rounding may leave of a zero, relative to the largest entry.
 DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
@@ -37,7 +37,7 @@ def from_matrix(
     if (symmetric or directed) and np.isfinite(csr.weights).all():
         graph = GraphData(csr, directed=bool(directed), nodes=labels)
     else:
-        edges = Edges(csr.rows(), csr.indices, csr.weights)
+        edges = EdgeArrays(csr.rows(), csr.indices, csr.weights)
         graph = assemble(csr.n_nodes, edges, bool(directed), nodes=labels)
     return unweighted(graph) if weight is None else graph
 

@@ -19,12 +19,12 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ._convert import as_graph, check_options
-from ._data import GraphData
+from .._data import GraphData
+from ..convert._as_graph import as_graph, check_options
+from ..convert._matrices import check_declared_nodes
+from ..convert._rosters import join_roster
 from ._delimited import typed_ids
-from ._matrices import check_declared_nodes
 from ._pajek import read_pajek
-from ._rosters import join_roster
 from ._text_files import read_roster, read_text_graph
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

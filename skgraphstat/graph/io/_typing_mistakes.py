@@ -7,8 +7,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from ._assemble import warn
-from ._delimited import MISSING, NUMBER, Row, column, counts_up, is_numeric, typed_ids
+from ..convert._assemble import warn
+from ._delimited import (
+    MISSING,
+    NUMBER,
+    TextRow,
+    column,
+    counts_up,
+    is_numeric,
+    typed_ids,
+)
 from ._headers import shape
 
 # A value is out of place among at least this many others for each of its kind.
@@ -73,7 +81,7 @@ def has_fractions(values: list[str]) -> bool:
     )
 
 
-def refuse_measurements(body: list[Row], ends: Sequence[int]) -> None:
+def refuse_measurements(body: list[TextRow], ends: Sequence[int]) -> None:
     for end in ends:
         if has_fractions(values := column(body, end)):
             raise ValueError(
@@ -83,7 +91,7 @@ def refuse_measurements(body: list[Row], ends: Sequence[int]) -> None:
             )
 
 
-def refuse_row_numbers(body: list[Row], source: int, n_others: int) -> None:
+def refuse_row_numbers(body: list[TextRow], source: int, n_others: int) -> None:
     """Refuse to take for an end what may only count the rows."""
     values = column(body, source)
     if n_others >= 2 and len(values) >= ODDS and counts_up(values):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from skgraphstat import as_graph, read_graph
-from skgraphstat.graph import _delimited, _files
+from skgraphstat.graph.io import _delimited, _read_graph
 from tests.graph.helpers import assert_same_graph, edge_weights, pairs
 
 
@@ -161,7 +161,7 @@ NUMBERS = "from,to\n" + "".join(f"{i},{i + 1}\n" for i in range(1500))
 
 
 def test_what_comes_late_in_a_file_counts(read, monkeypatch):
-    monkeypatch.setattr(_files, "BLOCK_SIZE", 100)
+    monkeypatch.setattr(_read_graph, "BLOCK_SIZE", 100)
     monkeypatch.setattr(_delimited, "CHUNK", 1501)
     assert read(f"{NUMBERS}0,9\n{2**40},7").nodes[-1] == 2**40
     graph = read(NUMBERS + "# more\n,\n007,7\n")

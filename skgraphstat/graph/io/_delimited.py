@@ -26,7 +26,7 @@ INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)  # as Python would write it
 Blocks = Callable[[], Iterator[str]]
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int  # where it starts, from 1
     fields: list[str]
 
@@ -42,7 +42,7 @@ class TextTable:
     blocks: Blocks  # with the comments blanked
     head: str  # the first blocks
     sep: str
-    rows: list[Row]
+    rows: list[TextRow]
     last_comment: list[str]  # the fields of the comment just before the first row
 
     @classmethod
@@ -75,7 +75,7 @@ class TextTable:
         """The usual number of fields in a row."""
         return Counter(len(row.fields) for row in self.rows[::-1]).most_common(1)[0][0]
 
-    def line_of(self, body: list[Row], position: int) -> int:
+    def line_of(self, body: list[TextRow], position: int) -> int:
         """Return the line of the row that is `position` rows after the body's first."""
         rows = split_rows(self.blocks(), self.sep)
         rows = (row for row in rows if row.line >= body[0].line)
@@ -84,7 +84,7 @@ class TextTable:
     def read(
         self,
         names: list[Any],
-        body: list[Row],
+        body: list[TextRow],
         ids: Collection[int],
         decimal: str | None,
     ) -> pd.DataFrame:
@@ -127,7 +127,7 @@ class TextTable:
             text = re.sub(r"(\n\d+) +(\d+)(?=\n|\Z)", r"\1\t\2", text)
         return text[1:].encode()
 
-    def _checked_width(self, n_names: int, body: list[Row]) -> int:
+    def _checked_width(self, n_names: int, body: list[TextRow]) -> int:
         """Return the number of columns, of which any past the names must be blank."""
         for line, fields in body:
             if any(fields[n_names:]) or (self.sep == " " and len(fields) < n_names):
@@ -149,7 +149,7 @@ class TextTable:
             return None
 
 
-def split_rows(blocks: Iterable[str], sep: str) -> Iterator[Row]:
+def split_rows(blocks: Iterable[str], sep: str) -> Iterator[TextRow]:
     """Yield the rows that are not blank, with their fields stripped."""
     lines: Iterator[str] = chain.from_iterable(map(io.StringIO, blocks))
     if sep == " ":
@@ -158,7 +158,7 @@ def split_rows(blocks: Iterable[str], sep: str) -> Iterator[Row]:
     line = 1
     try:
         for fields in reader:
-            row = Row(line, [field.strip() for field in fields])
+            row = TextRow(line, [field.strip() for field in fields])
             line = reader.line_num + 1
             if any(row.fields):
                 yield row
@@ -168,7 +168,7 @@ def split_rows(blocks: Iterable[str], sep: str) -> Iterator[Row]:
         ) from None
 
 
-def column(rows: list[Row], position: int) -> list[str]:
+def column(rows: list[TextRow], position: int) -> list[str]:
     return [row.fields[position] for row in rows if position < len(row.fields)]
 
 
@@ -201,7 +201,7 @@ def typed_ids(ids: pd.Index) -> pd.Index:
 
 
 def _fields(line: str, sep: str) -> list[str]:
-    return next(split_rows([line], sep), Row(0, [])).fields
+    return next(split_rows([line], sep), TextRow(0, [])).fields
 
 
 def _common_width(lines: list[str], sep: str) -> tuple[int, float]:
@@ -259,7 +259,7 @@ def _without_comments(text: str, sep: str, width: int) -> str:
 
 
 def _number_marks(
-    body: list[Row], numeric: list[int], sep: str, decimal: str | None
+    body: list[TextRow], numeric: list[int], sep: str, decimal: str | None
 ) -> dict[str, str | None]:
     """Return the decimal and thousands marks that the columns of numbers show."""
     values = {value for i in numeric for value in column(body, i)}
@@ -301,7 +301,7 @@ def _unpadded(data: bytes, sep: str) -> bytes:
     return data
 
 
-class _Stream:
+class _BlockStream:
     """Blocks as a file for pandas, less the first lines, where quotes may not close."""
 
     def __init__(self, blocks: Iterator[bytes], n_skipped: int) -> None:
@@ -328,7 +328,7 @@ def _parse(
 ) -> pd.DataFrame:
     """Parse in chunks, so that the columns that must be `integers` stay small."""
     parts: dict[int, list[np.ndarray]] = {i: [] for i in options["names"]}
-    stream = _Stream(blocks, above)
+    stream = _BlockStream(blocks, above)
     try:
         for chunk in pd.read_csv(stream, chunksize=CHUNK, low_memory=False, **options):
             for i, values in chunk.items():

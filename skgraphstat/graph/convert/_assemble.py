@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import kernel
-from ._data import CSR, GraphData, check_size
+from ..._runtime import kernel
+from .._data import CSR, GraphData, check_size
 
 # Two weights closer than this, relative to their size, differ only by rounding. It
 # covers single precision.
@@ -22,7 +22,7 @@ BLOCK = 2**13  # edges packed at a time, so that temporaries stay in the cache
 
 
 @dataclass(frozen=True)
-class Edges:
+class EdgeArrays:
     """Edges as they were listed. Attributes are arrays with one value an edge."""
 
     sources: np.ndarray
@@ -30,25 +30,25 @@ class Edges:
     weights: np.ndarray | None = None  # float64; NaN marks an unobserved pair
     attributes: Mapping[Any, Any] | None = None
 
-    def __getitem__(self, rows: np.ndarray) -> "Edges":
-        return Edges(
+    def __getitem__(self, rows: np.ndarray) -> "EdgeArrays":
+        return EdgeArrays(
             self.sources[rows],
             self.targets[rows],
             None if self.weights is None else self.weights[rows],
             _take(self.attributes, rows),
         )
 
-    def both_ways(self) -> "Edges":
+    def both_ways(self) -> "EdgeArrays":
         """Return these edges, and then their reverses."""
         twice = self[np.tile(np.arange(len(self.sources)), 2)]
         sources = np.concatenate([self.sources, self.targets])
         targets = np.concatenate([self.targets, self.sources])
-        return Edges(sources, targets, twice.weights, twice.attributes)
+        return EdgeArrays(sources, targets, twice.weights, twice.attributes)
 
 
 def assemble(
     n_nodes: int,
-    edges: Edges,
+    edges: EdgeArrays,
     directed: bool | None,
     weight: str | None = "weight",
     **parts: Any,
@@ -62,7 +62,7 @@ def assemble(
     labels = parts.get("nodes")
     edges, gaps = _real_edges(edges, labels)
     if weight is None:
-        edges = Edges(edges.sources, edges.targets, None, edges.attributes)
+        edges = EdgeArrays(edges.sources, edges.targets, None, edges.attributes)
 
     bits = n_nodes.bit_length()
     keys, weights, first = _merge_repeats(edges, bits, bool(directed))
@@ -113,7 +113,7 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _real_edges(edges: Edges, labels: Any) -> tuple[Edges, Edges | None]:
+def _real_edges(edges: EdgeArrays, labels: Any) -> tuple[EdgeArrays, EdgeArrays | None]:
     """Drop loops and zeros, and set the unobserved pairs apart."""
     real = edges.sources != edges.targets
     n_loops, gaps, weights = len(real) - np.count_nonzero(real), None, edges.weights
@@ -134,7 +134,7 @@ def _real_edges(edges: Edges, labels: Any) -> tuple[Edges, Edges | None]:
     return (edges if real.all() else edges[real]), gaps
 
 
-def _pack(edges: Edges, bits: int, directed: bool) -> np.ndarray:
+def _pack(edges: EdgeArrays, bits: int, directed: bool) -> np.ndarray:
     """Return keys that sort by row and column; undirected, the last bit is the way."""
     keys = edges.sources.astype(np.int64)
     for start in range(0, len(keys), BLOCK):
@@ -156,7 +156,7 @@ def _unpack(keys: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _merge_repeats(
-    edges: Edges, bits: int, directed: bool
+    edges: EdgeArrays, bits: int, directed: bool
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
     """Return the distinct keys, their summed weights and their first rows."""
     keys, weights, first = _pack(edges, bits, directed), edges.weights, None

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._data import GraphData
 from ._assemble import assemble, plain
-from ._data import GraphData
+from ._graph_libraries import listed_edges
 from ._labels import as_index, as_text, column_key, is_blank, locate
-from ._objects import listed_edges
 
 ID_NAMES = ("id", "nodeid", "node", "nodes", "vertexid", "vertex")
 # Columns that hold the ids if they are distinct and the graph uses them.

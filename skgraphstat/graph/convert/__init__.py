@@ -1,0 +1,1 @@
+"""Conversion of graphs that are in memory: graph objects, matrices and DataFrames."""
