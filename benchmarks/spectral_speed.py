@@ -20,7 +20,7 @@ from skgraphstat import (
     SpectralModelSelector,
 )
 from skgraphstat.models import Gilbert, WattsStrogatz
-from skgraphstat.spectral._solver import CACHE
+from skgraphstat.spectral.density._solver import CACHE
 
 from ._harness import run_parts, show, timed
 from ._spectral_graphs import MODELS, draw, published_parameters

@@ -1,19 +1,23 @@
 """Statistics of graphs through their spectra."""
 
-from ._density import SpectralDensity
-from ._functions import (
+from .comparison._group_test import JSBootstrapTest
+from .comparison._parameter_test import parameter_test
+from .comparison._series import (
+    graph_autocorrelation,
+    graph_correlation,
+    spectral_radius,
+)
+from .density._measures import (
     js_divergence,
     kl_divergence,
     spectral_distances,
     spectral_entropy,
     spectrum,
 )
-from ._group_test import JSBootstrapTest
-from ._mixture import GraphMixture
-from ._model_selector import SpectralModelSelector
-from ._parameter_estimator import GraphParameterEstimator
-from ._parameter_test import parameter_test
-from ._series import graph_autocorrelation, graph_correlation, spectral_radius
+from .density._spectral_density import SpectralDensity
+from .fitting._mixture import GraphMixture
+from .fitting._model_selector import SpectralModelSelector
+from .fitting._parameter_estimator import GraphParameterEstimator
 
 __all__ = [
     "GraphMixture",

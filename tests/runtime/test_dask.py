@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import skgraphstat as sg
 from skgraphstat.models import Gilbert
-from skgraphstat.spectral._solver import CACHE
+from skgraphstat.spectral.density._solver import CACHE
 from tests.common import assert_same
 
 pytestmark = pytest.mark.xdist_group("dask")

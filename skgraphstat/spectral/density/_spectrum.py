@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base import check_number
+from ..._base import check_number
 
 # Many equal eigenvalues shrink the interquartile range, and Silverman's bandwidth with
 # it, to nearly nothing. Below this share of the standard deviation it counts as zero.

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._base import check_graph, check_graphs, check_option
-from .._runtime import batches, parallel_map
-from ._density import SpectralDensity
-from ._grid import Grid
-from ._solver import Solver
+from ..._base import check_graph, check_graphs, check_option
+from ..._runtime import batches, parallel_map
+from ._grid import DensityGrid
+from ._solver import SpectrumSolver
+from ._spectral_density import SpectralDensity
 
 MAX_DISTANCES = 2**28  # 2 GB
 _MIN_POINTS = 128  # L1 has kinks, so it needs more points than the smooth integrals
@@ -43,7 +43,7 @@ def spectrum(
     >>> spectrum(nx.complete_graph(4))
     array([ 3., -1., -1., -1.])
     """
-    solver = Solver(matrix=matrix, scale=None, method="exact")
+    solver = SpectrumSolver(matrix=matrix, scale=None, method="exact")
     (solved,) = solver.solve([check_graph(graph, weight=weight)._csr])
     return solved.values[::-1].copy()
 
@@ -186,7 +186,7 @@ def spectral_distances(
 
 
 def _distances(
-    grid: Grid, metric: str, task: tuple[np.ndarray, np.ndarray]
+    grid: DensityGrid, metric: str, task: tuple[np.ndarray, np.ndarray]
 ) -> np.ndarray:
     rows, columns = task
     if metric == "l1":
@@ -208,7 +208,7 @@ def _on_one_grid(
     *,
     square: bool = False,
     most_pairs: float = np.inf,
-) -> tuple[Grid, np.ndarray, np.ndarray]:
+) -> tuple[DensityGrid, np.ndarray, np.ndarray]:
     """Return a grid, and the densities of two collections on it."""
     density = SpectralDensity(**options)
     first = check_graphs(a, weight=density.weight)

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import stats
 from scipy.sparse.linalg import eigsh
 
-from .._base import check_graphs, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, batches, parallel_map
-from .._stats import monte_carlo_pvalue
-from ..graph._data import CSR
+from ..._base import check_graphs, check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
+from ..._stats import monte_carlo_pvalue
+from ...graph._data import CSR
+from ..density._solver import SpectrumSolver
 from ._group_test import MAX_RESAMPLES
-from ._solver import Solver
 
 _DENSE_NODES = 150  # up to here, all eigenvalues cost less than ARPACK's one
 _TASK_ENTRIES = 2e5
@@ -80,7 +80,7 @@ def spectral_radius(
 def _radii(graphs: list[CSR]) -> np.ndarray:
     radii = np.zeros(len(graphs))
     small = [index for index, csr in enumerate(graphs) if csr.n_nodes <= _DENSE_NODES]
-    spectra = Solver(scale=None).solve([graphs[index] for index in small])
+    spectra = SpectrumSolver(scale=None).solve([graphs[index] for index in small])
     radii[small] = [
         max(spectrum.values[-1], -spectrum.values[0]) for spectrum in spectra
     ]

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._runtime import child_seed
-from .._stats import monte_carlo_pvalue
-from ._moment_search import Search
-from ._simulator import Order
-from ._summaries import summarize_each
+from ..._runtime import child_seed
+from ..._stats import monte_carlo_pvalue
+from ..simulation._simulator import DrawRequest
+from ..simulation._summaries import summarize_each
+from ._moment_search import MomentSearch
 
 _PARTS = 8  # graphs whose estimates are in the same eighth of a box share their draws
 _DRAWS_PER_GRAPH = 10  # at least, so that shared draws add little error to a mean
 
 
 def goodness_of_fit(
-    searches: Sequence[Search], n_resamples: int, verbose: int
+    searches: Sequence[MomentSearch], n_resamples: int, verbose: int
 ) -> tuple[float, float]:
     """Return the graphs' typical Mahalanobis distance, and its p-value."""
-    alike: dict[Hashable, list[Search]] = defaultdict(list)
+    alike: dict[Hashable, list[MomentSearch]] = defaultdict(list)
     for search in searches:
         point = np.empty(0)
         if search.last.n_axes:
@@ -36,11 +36,13 @@ def goodness_of_fit(
     null = np.zeros(n_resamples)
     for key, group in alike.items():
         n_draws = max(n_resamples, _DRAWS_PER_GRAPH * len(group))
-        orders = [Order(*search.observed[:2], search.estimate()) for search in group]
-        orders = [orders[index % len(orders)] for index in range(n_draws)]
+        requests = [
+            DrawRequest(*search.observed[:2], search.estimate()) for search in group
+        ]
+        requests = [requests[index % len(requests)] for index in range(n_draws)]
         observed = group[0].observed
         draws = simulator.run(
-            summarize_each, orders, ("fit", key), observed.n_edges, verbose
+            summarize_each, requests, ("fit", key), observed.n_edges, verbose
         )
         values = np.log1p(
             [

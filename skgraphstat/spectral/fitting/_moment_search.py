@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..models._model import IncompatibleModelError
-from ._box import Box, trial_points
-from ._reference import Reference
-from ._simulator import Simulator, Size
-from ._summaries import SUMMARIES, summarize_each
+from ...models._model import IncompatibleModelError
+from ..simulation._box import SearchBox, trial_points
+from ..simulation._simulator import DrawSize, ModelSimulator
+from ..simulation._summaries import SUMMARIES, summarize_each
+from ._synthetic_likelihood import SyntheticLikelihood
 
 _BOX_ERRORS = 7.0  # standard errors that the last box spans at least
 _MAX_ZOOM = 8.0  # in one round
@@ -22,7 +22,7 @@ _MISFIT = 100.0  # squared distance past which a model's own draws are hardly ev
 _EDGE_SLACK = 0.25  # in log odds, between the graph and the nearest draw
 
 
-class Observed(NamedTuple):
+class ObservedGraph(NamedTuple):
     """What fitting needs of a graph."""
 
     n_nodes: int
@@ -31,29 +31,29 @@ class Observed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class MomentSearch:
     """The search for one graph's parameter under one model."""
 
-    simulator: Simulator
-    observed: Observed
-    size: Size
+    simulator: ModelSimulator
+    observed: ObservedGraph
+    size: DrawSize
     moment: int | None
-    first: Box
-    last: Box
+    first: SearchBox
+    last: SearchBox
 
     @classmethod
-    def run(cls, simulator: Simulator, observed: Observed) -> "Search":
+    def run(cls, simulator: ModelSimulator, observed: ObservedGraph) -> "MomentSearch":
         model, (n_nodes, n_edges, summaries) = simulator.model, observed
-        size = Size.near(model, n_nodes, n_edges)
+        size = DrawSize.near(model, n_nodes, n_edges)
         name = model.moment(n_edges / math.comb(n_nodes, 2))
         moment = None if name is None else SUMMARIES.index(name)
         if model.settled_by_edges:
-            return cls(simulator, observed, size, moment, Box(), Box())
+            return cls(simulator, observed, size, moment, SearchBox(), SearchBox())
         box = first = bracket(simulator, n_nodes, n_edges, 1.5)
         least = simulator.least_width(n_nodes)
         # Small pilot samples zoom in. A full one follows, and corrects a poor choice.
         for pilot in (True, False)[moment is None :]:
-            seen: set[Box] = set()
+            seen: set[SearchBox] = set()
             while box not in seen and len(seen) < _MAX_ROUNDS:
                 seen.add(box)
                 reference = _reference(simulator, observed, size, box, pilot)
@@ -63,17 +63,17 @@ class Search:
                     # That error is not chance: a narrower box removes it.
                     zoom = np.minimum(zoom, _BENT_ZOOM)
                 if box.is_at_edge(point, 0.1):
-                    box = Box.around(box.place(point), box.width)
+                    box = SearchBox.around(box.place(point), box.width)
                 elif pilot or zoom.min() < _WORTH_A_SAMPLE:
                     widths = np.maximum(box.width * zoom, least)
-                    after = Box.around(box.place(point), widths)
+                    after = SearchBox.around(box.place(point), widths)
                     if after.levels == box.levels:
                         seen.add(after)
                     box = after
         return cls(simulator, observed, size, moment, first, box)
 
     @property
-    def reference(self) -> Reference:
+    def reference(self) -> SyntheticLikelihood:
         return _reference(self.simulator, self.observed, self.size, self.last, False)
 
     def distance(self) -> float:
@@ -161,7 +161,9 @@ class Search:
         return self.size.low < 0
 
 
-def bracket(simulator: Simulator, n_nodes: int, n_edges: int, factor: float) -> Box:
+def bracket(
+    simulator: ModelSimulator, n_nodes: int, n_edges: int, factor: float
+) -> SearchBox:
     """Return a box of the parameters that give the edge count to within a factor.
 
     Where the model cannot tell, that is all of them.
@@ -169,27 +171,33 @@ def bracket(simulator: Simulator, n_nodes: int, n_edges: int, factor: float) -> 
     counts = n_edges / factor - 1, n_edges * factor + 1
     low, high = (simulator.parameter_for(n_nodes, count) for count in counts)
     if np.isnan(low).any():
-        return Box.whole(len(simulator.bounds(n_nodes)))
+        return SearchBox.whole(len(simulator.bounds(n_nodes)))
     low, high = simulator.to_point(n_nodes, low), simulator.to_point(n_nodes, high)
-    return Box.around((low + high) / 2, np.abs(high - low))
+    return SearchBox.around((low + high) / 2, np.abs(high - low))
 
 
 def _reference(
-    simulator: Simulator, observed: Observed, size: Size, box: Box, pilot: bool
-) -> Reference:
+    simulator: ModelSimulator,
+    observed: ObservedGraph,
+    size: DrawSize,
+    box: SearchBox,
+    pilot: bool,
+) -> SyntheticLikelihood:
     n_nodes, n_edges, _ = observed
     n_draws = simulator.draws_for(n_nodes, n_edges)
     if pilot:
         n_draws = max(n_draws // _PILOT_SHARE, 8)
     key = ("summaries", size, box, n_draws)
 
-    def fit() -> Reference:
-        orders = simulator.fill(size, box, n_draws)
-        summaries = np.array(simulator.run(summarize_each, orders, key, n_edges))
+    def fit() -> SyntheticLikelihood:
+        requests = simulator.fill(size, box, n_draws)
+        summaries = np.array(simulator.run(summarize_each, requests, key, n_edges))
         if not box.n_axes:
-            return Reference.fit(n_nodes, np.empty((n_draws, 0)), summaries)
-        drawn = np.array([order.parameter for order in orders])
-        return Reference.fit(n_nodes, simulator.locate(n_nodes, box, drawn), summaries)
+            return SyntheticLikelihood.fit(n_nodes, np.empty((n_draws, 0)), summaries)
+        drawn = np.array([request.parameter for request in requests])
+        return SyntheticLikelihood.fit(
+            n_nodes, simulator.locate(n_nodes, box, drawn), summaries
+        )
 
     return simulator.remember(key, fit)
 

@@ -11,12 +11,12 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_number
-from .._runtime import RandomStateLike, as_seed, child_seed, progress
-from ..models import Geometric, Gilbert, WattsStrogatz, as_model
-from ._fitting import MAX_DRAWS, check_model_graphs, naming_graph, observe
-from ._moment_search import Search
-from ._simulator import Simulator
+from ..._base import GraphEstimator, check_number
+from ..._runtime import RandomStateLike, as_seed, child_seed, progress
+from ...models import Geometric, Gilbert, WattsStrogatz, as_model
+from ..simulation._simulator import ModelSimulator
+from ._fitter import MAX_DRAWS, check_model_graphs, naming_graph, observe
+from ._moment_search import MomentSearch
 
 _N_STARTS = 10
 _MAX_ITERATIONS = 5000
@@ -24,7 +24,7 @@ _TOL = 1e-6  # gain in mean log-likelihood at which EM stops
 
 
 @dataclass(frozen=True)
-class _Mixture:
+class _NormalMixture:
     """Estimates are normal about `centres`, with their own variance plus `excess`."""
 
     proportions: np.ndarray
@@ -52,7 +52,7 @@ class _Mixture:
 
     def maximize(
         self, estimates: np.ndarray, variances: np.ndarray, memberships: np.ndarray
-    ) -> "_Mixture":
+    ) -> "_NormalMixture":
         memberships = memberships + 1e-12
         precision = 1 / (variances + self.excess)
         centres = self.means(estimates, variances, memberships)
@@ -62,7 +62,9 @@ class _Mixture:
         excess = np.average(
             squares - variances, axis=0, weights=precision**2
         )  # Fisher scoring
-        return _Mixture(memberships.mean(axis=0), centres, np.maximum(excess, 0.0))
+        return _NormalMixture(
+            memberships.mean(axis=0), centres, np.maximum(excess, 0.0)
+        )
 
 
 class GraphMixture(ClusterMixin, GraphEstimator):
@@ -138,7 +140,7 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         check_number("n_clusters", self.n_clusters, 1, integer=True)
         check_number("n_draws", self.n_draws, 12, MAX_DRAWS, integer=True, also=[None])
         seed = as_seed(self.random_state)
-        simulator = Simulator(
+        simulator = ModelSimulator(
             as_model(self.model), seed, None, self.n_draws, self.n_jobs
         )
         parameters, estimates, variances = self._estimate(simulator, X)
@@ -165,7 +167,7 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         means = best.means(parameters, variances, memberships + 1e-12)
         order = np.argsort(means[:, 0], kind="stable")
         self._simulator = simulator
-        self._mixture = _Mixture(
+        self._mixture = _NormalMixture(
             best.proportions[order], best.centres[order], best.excess
         )
         self.proportions_ = best.proportions[order]
@@ -218,7 +220,7 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         check_is_fitted(self)
         return self._mixture.expect(*self._estimate(self._simulator, X)[1:])[1]
 
-    def _estimate(self, simulator: Simulator, X: Any) -> np.ndarray:
+    def _estimate(self, simulator: ModelSimulator, X: Any) -> np.ndarray:
         """Return three tables, by graph and parameter: see `_measure`."""
         model = simulator.model
         graphs = observe(
@@ -227,12 +229,12 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         rows = []
         for index in progress(range(len(graphs)), self.verbose, "Estimates"):
             with naming_graph(index):
-                search = Search.run(simulator, graphs[index])
+                search = MomentSearch.run(simulator, graphs[index])
             rows.append(_measure(search))
         return np.stack(rows, axis=1)
 
 
-def _measure(search: Search) -> np.ndarray:
+def _measure(search: MomentSearch) -> np.ndarray:
     """Return an estimate, the same on a scale of steady spread, and its variance there.
 
     On their own scale, small graphs that happen to have no edge, or no rewired one,
@@ -261,13 +263,13 @@ def _measure(search: Search) -> np.ndarray:
 
 def _run_em(
     estimates: np.ndarray, variances: np.ndarray, n_clusters: int, seed: int
-) -> tuple[float, bool, _Mixture]:
+) -> tuple[float, bool, _NormalMixture]:
     """Return the mean log-likelihood, whether EM converged, and the mixture."""
     from sklearn.cluster import kmeans_plusplus  # slow to import
 
     scaled = estimates / np.sqrt(variances.mean(axis=0))
     _, chosen = kmeans_plusplus(scaled, n_clusters, random_state=seed)
-    mixture = _Mixture(
+    mixture = _NormalMixture(
         np.full(n_clusters, 1 / n_clusters),
         estimates[chosen],
         np.zeros(estimates.shape[1]),

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from ._box import trial_points
-from ._summaries import resolution
+from ..simulation._box import trial_points
+from ..simulation._summaries import resolution
 
 _TAIL = 12.0  # most degrees of freedom of Student's t: summaries are not quite normal
 _BEND = 2.5  # residuals this many times the noise are the polynomial's own error
@@ -30,7 +30,7 @@ def _design(points: np.ndarray, degree: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Reference:
+class SyntheticLikelihood:
     """Summaries as polynomials of the parameter within one box, plus Student-t noise.
 
     `whitener` is the inverse Cholesky factor of the noise's covariance. It is lower
@@ -52,7 +52,7 @@ class Reference:
     @classmethod
     def fit(
         cls, n_nodes: int, points: np.ndarray, summaries: np.ndarray
-    ) -> "Reference":
+    ) -> "SyntheticLikelihood":
         n_draws, n_axes = points.shape
         degree = 3 if n_axes == 1 and n_draws >= 12 else 2
         while math.comb(n_axes + degree, degree) > n_draws / 2:

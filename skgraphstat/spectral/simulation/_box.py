@@ -11,7 +11,7 @@ _MAX_LEVEL = 40
 
 
 @dataclass(frozen=True)
-class Box:
+class SearchBox:
     """A part of the unit cube, which stands for the parameters' bounds.
 
     Along each axis it is ``2**-level`` wide, and starts at `offset` quarters of that.
@@ -21,11 +21,11 @@ class Box:
     offsets: tuple[int, ...] = ()
 
     @classmethod
-    def whole(cls, n_axes: int) -> "Box":
+    def whole(cls, n_axes: int) -> "SearchBox":
         return cls((0,) * n_axes, (0,) * n_axes)
 
     @classmethod
-    def around(cls, centre: np.ndarray, width: np.ndarray) -> "Box":
+    def around(cls, centre: np.ndarray, width: np.ndarray) -> "SearchBox":
         """Return the smallest box that is at least this wide, as central as can be."""
         levels, offsets = [], []
         for middle, least in zip(centre.tolist(), width.tolist(), strict=True):

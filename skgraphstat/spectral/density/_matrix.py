@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..graph._data import CSR
+from ...graph._data import CSR
 
 MATRICES = ("adjacency", "laplacian", "normalized_laplacian")
 # Weights between these have fourth moments without overflow or underflow.
@@ -14,14 +14,14 @@ _WEIGHT_RANGE = (1e-60, 1e60)
 _STACK_ENTRIES = 2**20  # of the dense blocks that are solved in one call
 
 
-class Matrix(NamedTuple):
+class SymmetricMatrix(NamedTuple):
     """A symmetric matrix: the entries off the diagonal, and the diagonal."""
 
     csr: CSR
     diagonal: np.ndarray | float
 
     @classmethod
-    def of(cls, csr: CSR, kind: str) -> "Matrix":
+    def of(cls, csr: CSR, kind: str) -> "SymmetricMatrix":
         largest = np.abs(csr.weights).max() if len(csr.weights) else 1.0
         if not _WEIGHT_RANGE[0] < largest < _WEIGHT_RANGE[1]:
             raise ValueError(
@@ -50,7 +50,7 @@ class Matrix(NamedTuple):
         return matrix + sparse.diags_array(self.diagonal, format="csr")
 
 
-def stack_eigenvalues(matrices: Sequence[Matrix]) -> np.ndarray:
+def stack_eigenvalues(matrices: Sequence[SymmetricMatrix]) -> np.ndarray:
     """Return a row of ascending eigenvalues for each matrix; all have one size."""
     size = matrices[0].csr.n_nodes
     stack = np.zeros((len(matrices), size * size))
@@ -62,7 +62,7 @@ def stack_eigenvalues(matrices: Sequence[Matrix]) -> np.ndarray:
 
 
 def component_eigenvalues(
-    matrix: Matrix, components: np.ndarray, chosen: np.ndarray
+    matrix: SymmetricMatrix, components: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
     """Return the ascending eigenvalues of the components whose nodes are `chosen`."""
     nodes = np.flatnonzero(chosen)

@@ -11,12 +11,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from .._base import check_number, check_option
-from .._runtime import RandomStateLike, as_seed, batches, parallel_map
-from ..graph import GraphData
-from ..graph._data import CSR
+from ..._base import check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
+from ...graph import GraphData
+from ...graph._data import CSR
 from ._lanczos import approximate_spectrum
-from ._matrix import MATRICES, Matrix, component_eigenvalues, stack_eigenvalues
+from ._matrix import MATRICES, SymmetricMatrix, component_eigenvalues, stack_eigenvalues
 from ._spectrum import SILVERMAN, Bandwidth, Spectrum, exact_spectra
 
 MAX_EXACT_NODES = 15_000  # in one component: two dense copies take 3.6 GB
@@ -28,7 +28,7 @@ _TASK_COST = 4e8  # in nodes cubed: about 30 ms
 _CACHE_BYTES = 2**26
 
 
-class _Cache:
+class _SpectrumCache:
     """The spectra used last, by content, so a grid search solves each graph once."""
 
     def __init__(self) -> None:
@@ -57,11 +57,11 @@ class _Cache:
         return 2 * spectrum.values.nbytes + 500
 
 
-CACHE = _Cache()
+CACHE = _SpectrumCache()
 
 
 @dataclass(frozen=True)
-class Solver:
+class SpectrumSolver:
     """Everything that decides a graph's spectrum."""
 
     matrix: str = "adjacency"
@@ -78,7 +78,7 @@ class Solver:
         check_option("solver", self.method, ("auto", "exact", "lanczos"))
         check_number("tol", self.tol, 0.001, 0.5)
 
-    def seeded(self, random_state: RandomStateLike) -> "Solver":
+    def seeded(self, random_state: RandomStateLike) -> "SpectrumSolver":
         """Every graph gets the same probes, so none depends on its place in a list."""
         return replace(self, seed=int(as_seed(random_state).generate_state(1)[0]))
 
@@ -110,7 +110,7 @@ class Solver:
         """Return the scaled spectra, without the cache. Equal sizes go as one stack."""
         spectra: list[Spectrum] = []
         for size, run in itertools.groupby(graphs, lambda csr: csr.n_nodes):
-            matrices = [Matrix.of(csr, self.matrix) for csr in run]
+            matrices = [SymmetricMatrix.of(csr, self.matrix) for csr in run]
             factor = self._factor(size)
             if size <= _WHOLE_NODES and self._is_exact(size):
                 plain = exact_spectra(stack_eigenvalues(matrices))
@@ -141,7 +141,7 @@ class Solver:
         options = (self.matrix, self.scale) if self._is_exact(csr.n_nodes) else self
         return digest.digest(), csr.n_nodes, options
 
-    def _solve_by_component(self, matrix: Matrix, factor: float) -> Spectrum:
+    def _solve_by_component(self, matrix: SymmetricMatrix, factor: float) -> Spectrum:
         n_nodes = matrix.csr.n_nodes
         # In a symmetric matrix strong components are the components, and need no copy.
         n_components, components = connected_components(

@@ -20,7 +20,7 @@ from skgraphstat.models import (
     Gilbert,
     WattsStrogatz,
 )
-from skgraphstat.spectral._summaries import SUMMARIES, summarize
+from skgraphstat.spectral.simulation._summaries import SUMMARIES, summarize
 from tests.common import EstimatorChecks
 
 GENERATORS = {

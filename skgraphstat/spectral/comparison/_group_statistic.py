@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator, SeedSequence
 from scipy.stats import rankdata
 
-from .._runtime import batches, child_seed, parallel_map
-from ._grid import Grid
+from ..._runtime import batches, child_seed, parallel_map
+from ..density._grid import DensityGrid
 
 _TASK_CELLS = 2**21  # resamples times groups times columns (or graphs) in one task
 _BLOCK_CELLS = 2**15  # the same in one step, to stay in the processor's cache
@@ -21,17 +21,17 @@ _LEAST_SPREAD = 1e-14  # identical graphs differ by rounding, which is not evide
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GroupStatistic:
     """What is compared: densities by JS, and each column of `scalars` by its means."""
 
-    grid: Grid
+    grid: DensityGrid
     densities: np.ndarray | None
     scalars: np.ndarray
     studentize: bool
 
-    def take(self, rows: np.ndarray) -> "Comparison":
+    def take(self, rows: np.ndarray) -> "GroupStatistic":
         densities = None if self.densities is None else self.densities[rows]
-        return Comparison(self.grid, densities, self.scalars[rows], self.studentize)
+        return GroupStatistic(self.grid, densities, self.scalars[rows], self.studentize)
 
     def statistics(self, counts: np.ndarray) -> np.ndarray:
         """Turn counts by group, resample and graph into one row a resample."""
@@ -95,7 +95,7 @@ def _variances(
 
 
 @dataclass(frozen=True)
-class Design:
+class ResamplingDesign:
     """Each graph's group and stratum, as codes from 0, and how to resample them."""
 
     groups: np.ndarray
@@ -112,9 +112,9 @@ class Design:
         cells = np.unique(self.strata * self.n_groups + self.groups)
         return len(cells) > len(np.unique(self.strata))
 
-    def take(self, rows: np.ndarray) -> "Design":
+    def take(self, rows: np.ndarray) -> "ResamplingDesign":
         groups = np.unique(self.groups[rows], return_inverse=True)[1]
-        return Design(groups, self.strata[rows], self.bootstrap)
+        return ResamplingDesign(groups, self.strata[rows], self.bootstrap)
 
     def counts(self, picks: np.ndarray) -> np.ndarray:
         """Count the graphs that resamples put in each place, by that place's group."""
@@ -136,8 +136,8 @@ class Design:
 
 
 def resample(
-    comparison: Comparison,
-    design: Design,
+    comparison: GroupStatistic,
+    design: ResamplingDesign,
     n_resamples: int,
     seed: SeedSequence,
     n_jobs: int | None,
@@ -168,7 +168,7 @@ def resample(
 
 
 def _null_statistics(
-    comparison: Comparison, design: Design, task: tuple[int, SeedSequence]
+    comparison: GroupStatistic, design: ResamplingDesign, task: tuple[int, SeedSequence]
 ) -> np.ndarray:
     n_resamples, seed = task
     picks = design.draw(n_resamples, np.random.default_rng(seed))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._runtime import kernel
+from ..._runtime import kernel
 from ._spectrum import SILVERMAN, Bandwidth, Spectrum
 
 MAX_POINTS = 2**20
@@ -60,7 +60,7 @@ def _add_kernels(
 
 
 @dataclass(frozen=True)
-class Grid:
+class DensityGrid:
     """Evenly spaced points: the last axis of an array of densities."""
 
     start: float
@@ -76,7 +76,7 @@ class Grid:
         size: int | None = None,
         min_size: int = 2,
         margin: float = _MARGIN,
-    ) -> "Grid":
+    ) -> "DensityGrid":
         """Return a grid that holds every kernel and, by default, resolves each."""
         widths = np.array([[rule(s) for s in spectra] for rule in bandwidths])
         ends = np.array([(s.values[0], s.values[-1]) for s in spectra])

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from ..models import Gilbert
-from ._fitting import Fitter
+from ...models import Gilbert
+from ._fitter import ModelFitter
 
 _OVERSHOOT = 1.2  # the first try is this far past the end that a constant spread gives
 _MAX_DOUBLINGS = 14
 
 
 def confidence_interval(
-    fitter: Fitter,
+    fitter: ModelFitter,
     sizes: Sequence[tuple[int, int]],
     estimates: np.ndarray,
     level: float,
@@ -47,7 +47,7 @@ def confidence_interval(
 
 
 def _invert(
-    fitter: Fitter,
+    fitter: ModelFitter,
     sizes: Sequence[tuple[int, int]],
     pooled: np.ndarray,
     level: float,

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._base import check_number
-from .._stats import monte_carlo_pvalue
-from ._fitting import MAX_DRAWS
-from ._parameter_estimator import GraphParameterEstimator
+from ..._base import check_number
+from ..._stats import monte_carlo_pvalue
+from ..fitting._fitter import MAX_DRAWS
+from ..fitting._parameter_estimator import GraphParameterEstimator
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._box import Box, trial_points
-from ._grid import Grid
-from ._moment_search import Observed, Search, bracket
-from ._simulator import Order, Simulator, Size
-from ._solver import Solver
-from ._spectrum import Spectrum
+from ..density._grid import DensityGrid
+from ..density._solver import SpectrumSolver
+from ..density._spectrum import Spectrum
+from ..simulation._box import SearchBox, trial_points
+from ..simulation._simulator import DrawRequest, DrawSize, ModelSimulator
+from ._moment_search import MomentSearch, ObservedGraph, bracket
 
 # Draws are averaged, so each can be rougher than the observed spectrum.
 _DRAW_TOL = 0.05
@@ -22,18 +22,18 @@ _MAX_ROUNDS = 6
 _MAX_ZOOMS = 3  # by a factor of 4 each; a misfit's minimum is too flat for more
 
 
-class _Minimum(NamedTuple):
+class _KLMinimum(NamedTuple):
     divergence: float
     point: np.ndarray  # in the box's own coordinates
-    box: Box
+    box: SearchBox
 
 
 @dataclass(frozen=True)
-class Divergence:
+class KLSearch:
     """Compares spectra with those of one model's draws."""
 
-    simulator: Simulator
-    solver: Solver
+    simulator: ModelSimulator
+    solver: SpectrumSolver
 
     def draws_at(
         self, n_nodes: int, n_edges: int, parameter: np.ndarray
@@ -41,12 +41,14 @@ class Divergence:
         """Return the spectra of draws for a graph of this size, at one parameter."""
         simulator = self.simulator
         parameter = simulator.admit(n_nodes, parameter)
-        size = Size.near(simulator.model, n_nodes, n_edges)
+        size = DrawSize.near(simulator.model, n_nodes, n_edges)
         if simulator.model.settled_by_edges:
-            size = Size(n_nodes, -1, -1)
+            size = DrawSize(n_nodes, -1, -1)
         n_draws = max(simulator.draws_for(n_nodes, n_edges) // 6, 2)
-        orders = [Order(n_nodes, (size.low + size.high) // 2, parameter)] * n_draws
-        return self._spectra(orders, (size, n_draws), n_edges, parameter.tobytes())
+        requests = [
+            DrawRequest(n_nodes, (size.low + size.high) // 2, parameter)
+        ] * n_draws
+        return self._spectra(requests, (size, n_draws), n_edges, parameter.tobytes())
 
     def at(
         self, n_nodes: int, n_edges: int, spectrum: Spectrum, parameter: np.ndarray
@@ -59,7 +61,7 @@ class Divergence:
         return float(grid.kl(density, draws.mean(axis=0)))
 
     def minimize(
-        self, observed: Observed, spectrum: Spectrum
+        self, observed: ObservedGraph, spectrum: Spectrum
     ) -> tuple[np.ndarray, float]:
         """Return the parameter of least divergence, and that divergence.
 
@@ -67,11 +69,11 @@ class Divergence:
         range looks for a better place, in case the model is wrong.
         """
         simulator, (n_nodes, n_edges, _) = self.simulator, observed
-        search = Search.run(simulator, observed)
+        search = MomentSearch.run(simulator, observed)
         start, error = search.estimate(), search.stderr()
         low, high = (simulator.to_point(n_nodes, start + s * error) for s in (-1, 1))
         least = simulator.least_width(n_nodes)
-        box = Box.around(
+        box = SearchBox.around(
             (low + high) / 2, np.maximum(_BOX_ERRORS / 2 * (high - low), least)
         )
         scan = partial(self._scan, observed, search.size, *self._density(spectrum))
@@ -83,7 +85,7 @@ class Divergence:
             for _ in range(_MAX_ROUNDS):
                 zoom = 1 if rival.box.is_at_edge(rival.point, 0.05) else 4
                 width = np.maximum(rival.box.width / zoom, least)
-                after = Box.around(rival.box.place(rival.point), width)
+                after = SearchBox.around(rival.box.place(rival.point), width)
                 if after == rival.box:
                     break
                 rival = scan(after, bool((width <= least).all()))
@@ -94,22 +96,22 @@ class Divergence:
 
     def _scan(
         self,
-        observed: Observed,
-        size: Size,
-        grid: Grid,
+        observed: ObservedGraph,
+        size: DrawSize,
+        grid: DensityGrid,
         density: np.ndarray,
-        box: Box,
+        box: SearchBox,
         fine: bool,
-    ) -> _Minimum:
+    ) -> _KLMinimum:
         """Smooth the densities of draws across a box, and find the nearest."""
         simulator, (n_nodes, n_edges, _) = self.simulator, observed
         n_draws = max(simulator.draws_for(n_nodes, n_edges) // (3 if fine else 8), 6)
-        orders = simulator.fill(size, box, n_draws)
-        spectra = self._spectra(orders, (size, box, n_draws), n_edges)
+        requests = simulator.fill(size, box, n_draws)
+        spectra = self._spectra(requests, (size, box, n_draws), n_edges)
         densities = grid.densities(spectra, self.solver.bandwidth)
 
         drawn = simulator.locate(
-            n_nodes, box, np.array([order.parameter for order in orders])
+            n_nodes, box, np.array([request.parameter for request in requests])
         )
         points = trial_points(box.n_axes)
         trials = simulator.locate(
@@ -126,20 +128,24 @@ class Divergence:
             ]
         )
         best = divergences.argmin()
-        return _Minimum(float(divergences[best]), trials[best], box)
+        return _KLMinimum(float(divergences[best]), trials[best], box)
 
-    def _density(self, spectrum: Spectrum) -> tuple[Grid, np.ndarray]:
-        grid = Grid.covering([spectrum], [self.solver.bandwidth])
+    def _density(self, spectrum: Spectrum) -> tuple[DensityGrid, np.ndarray]:
+        grid = DensityGrid.covering([spectrum], [self.solver.bandwidth])
         return grid, grid.densities([spectrum], self.solver.bandwidth)[0]
 
     def _spectra(
-        self, orders: list[Order], purpose: tuple, n_edges: int, variant: bytes = b""
+        self,
+        requests: list[DrawRequest],
+        purpose: tuple,
+        n_edges: int,
+        variant: bytes = b"",
     ) -> list[Spectrum]:
         """Variants of one purpose share random numbers, so differences are smooth."""
         rough = replace(self.solver, tol=_DRAW_TOL, exact_nodes=_DRAW_EXACT_NODES)
         key = ("spectra", *purpose)
-        work = n_edges + orders[0].n_nodes ** 2 // 5  # eigenvalues, in edges' worth
-        draw = partial(self.simulator.run, rough.solve, orders, key, work)
+        work = n_edges + requests[0].n_nodes ** 2 // 5  # eigenvalues, in edges' worth
+        draw = partial(self.simulator.run, rough.solve, requests, key, work)
         return self.simulator.remember((key, variant), draw)
 
 

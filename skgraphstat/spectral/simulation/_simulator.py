@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.random import SeedSequence
 
-from .._runtime import batches, child_seed, parallel_map
-from ..graph._data import CSR
-from ..models import CustomModel, GraphModel
-from ..models._model import IncompatibleModelError, check_bounds
-from ._box import Box, spread_points
+from ..._runtime import batches, child_seed, parallel_map
+from ...graph._data import CSR
+from ...models import CustomModel, GraphModel
+from ...models._model import IncompatibleModelError, check_bounds
+from ._box import SearchBox, spread_points
 from ._summaries import log_odds
 
 Value = TypeVar("Value")
@@ -35,7 +35,7 @@ def draw_seconds(n_nodes: int, n_edges: int) -> float:
 
 
 @dataclass(frozen=True)
-class Size:
+class DrawSize:
     """A node count, and the range of edge counts that draws are spread over."""
 
     n_nodes: int
@@ -43,7 +43,7 @@ class Size:
     high: int
 
     @classmethod
-    def near(cls, model: GraphModel, n_nodes: int, n_edges: int) -> "Size":
+    def near(cls, model: GraphModel, n_nodes: int, n_edges: int) -> "DrawSize":
         if model.match(n_nodes, n_edges) is model and not model.settled_by_edges:
             return cls(n_nodes, -1, -1)  # the parameter alone sets the edge count
         exact = model.exact_edge_count(n_nodes, n_edges)
@@ -65,7 +65,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Simulator:
+class ModelSimulator:
     """Draws are seeded by their purpose, so no graph's answer depends on another."""
 
     model: GraphModel
@@ -111,7 +111,9 @@ class Simulator:
         shares = (parameter - low) / np.where(high > low, high - low, 1.0)
         return shares.clip(0, 1) ** (1 / self.model.warp)
 
-    def locate(self, n_nodes: int, box: Box, parameters: np.ndarray) -> np.ndarray:
+    def locate(
+        self, n_nodes: int, box: SearchBox, parameters: np.ndarray
+    ) -> np.ndarray:
         """Take parameter values to a box's own coordinates."""
         return (self.to_point(n_nodes, parameters) - box.start) / box.width
 
@@ -138,8 +140,8 @@ class Simulator:
         n_axes = len(self.bounds(n_nodes))
         return n_axes * min(max(int(160 * 0.5 ** ((octave - 10) / 2.7)), 14), 160)
 
-    def fill(self, size: Size, box: Box, n_draws: int) -> list["Order"]:
-        """Return orders that spread over a box, and over a range of edge counts."""
+    def fill(self, size: DrawSize, box: SearchBox, n_draws: int) -> list["DrawRequest"]:
+        """Return requests that spread over a box, and over a range of edge counts."""
         n_nodes = size.n_nodes
         counts = size.low + (np.arange(n_draws) * (size.high - size.low + 1)) // n_draws
         if box.n_axes:
@@ -151,14 +153,14 @@ class Simulator:
                 [self.parameter_for(n_nodes, count) for count in counts.tolist()]
             )
         return [
-            Order(n_nodes, *pair)
+            DrawRequest(n_nodes, *pair)
             for pair in zip(counts.tolist(), parameters, strict=True)
         ]
 
     def run(
         self,
         measure: Callable[[list[CSR]], list[Value]],
-        orders: Sequence["Order"],
+        requests: Sequence["DrawRequest"],
         purpose: Hashable,
         n_edges: int,
         verbose: int = 0,
@@ -167,14 +169,14 @@ class Simulator:
         seed = child_seed(
             self.seed, zlib.crc32(repr((self.model.name, purpose)).encode())
         )
-        n_nodes = orders[0].n_nodes
+        n_nodes = requests[0].n_nodes
         if isinstance(self.model, CustomModel):
-            self.remember("rng", partial(_check_chance, self.model, orders[0]))
-        # Seeds go with runs of orders, whose length must not depend on who asked first.
+            self.remember("rng", partial(_check_chance, self.model, requests[0]))
+        # Each chunk of requests has a seed, so its length depends on n_nodes alone.
         chunk = max(1, 2**14 >> (n_nodes + 100).bit_length() + 2)
         chunks = [
-            (orders[start : start + chunk], child_seed(seed, start))
-            for start in range(0, len(orders), chunk)
+            (requests[start : start + chunk], child_seed(seed, start))
+            for start in range(0, len(requests), chunk)
         ]
         seconds = chunk * draw_seconds(n_nodes, n_edges)
         results = parallel_map(
@@ -188,7 +190,7 @@ class Simulator:
 
 
 @dataclass(frozen=True)
-class Order:
+class DrawRequest:
     """One graph to draw. `n_edges` fixes the model's open settings."""
 
     n_nodes: int
@@ -196,12 +198,12 @@ class Order:
     parameter: Any
 
 
-def _check_chance(model: GraphModel, order: Order) -> bool:
+def _check_chance(model: GraphModel, request: DrawRequest) -> bool:
     """Return whether a function uses the generator that it is given; warn if not."""
     seed = SeedSequence(0)
     rng = np.random.default_rng(seed)
     before = rng.bit_generator.state
-    model.checked_draw(order.n_nodes, order.parameter, rng)
+    model.checked_draw(request.n_nodes, request.parameter, rng)
     if rng.bit_generator.state != before or seed.n_children_spawned:
         return True
     warnings.warn(
@@ -217,14 +219,14 @@ def _check_chance(model: GraphModel, order: Order) -> bool:
 def _draw_and_measure(
     model: GraphModel,
     measure: Callable[[list[CSR]], list[Value]],
-    chunks: list[tuple[Sequence[Order], SeedSequence]],
+    chunks: list[tuple[Sequence[DrawRequest], SeedSequence]],
 ) -> list[Value]:
     values = []
-    for orders, seed in chunks:
+    for requests, seed in chunks:
         rng = np.random.default_rng(seed)
         graphs = [
             model.match(o.n_nodes, o.n_edges).checked_draw(o.n_nodes, o.parameter, rng)
-            for o in orders
+            for o in requests
         ]
         values += measure([graph._csr for graph in graphs])
     return values

@@ -7,12 +7,12 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, progress
-from ..graph import GraphData
-from ..models import as_model
-from ..models._model import check_bounds
-from ._fitting import MAX_DRAWS, Fitter, check_model_graphs, naming_graph, observe
+from ..._base import GraphEstimator, check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, progress
+from ...graph import GraphData
+from ...models import as_model
+from ...models._model import check_bounds
+from ._fitter import MAX_DRAWS, ModelFitter, check_model_graphs, naming_graph, observe
 from ._intervals import confidence_interval
 from ._moment_search import bracket
 
@@ -107,7 +107,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         check_option("method", self.method, ("auto", "kl"))
         bounds = None if self.bounds is None else check_bounds(self.bounds).tolist()
         model, seed = as_model(self.model, bounds), as_seed(self.random_state)
-        fitter = Fitter.configure(
+        fitter = ModelFitter.configure(
             model, self, seed, by_kl=self.method == "kl", bounds=bounds
         )
         graphs = check_model_graphs(X)
@@ -288,7 +288,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         ordered = sorted(self._graphs, key=lambda graph: (graph.n_nodes, graph.n_edges))
         return ordered[len(ordered) // 2]
 
-    def _estimate(self, fitter: Fitter, graphs: list[GraphData]) -> np.ndarray:
+    def _estimate(self, fitter: ModelFitter, graphs: list[GraphData]) -> np.ndarray:
         observed = observe(graphs, fitter.needs_summaries, self.n_jobs, self.verbose)
         spectra = (
             fitter.solver.spectra(graphs, self.n_jobs, self.verbose)

@@ -10,12 +10,12 @@ from scipy.stats import kruskal
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_graphs, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, child_seed
-from .._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
-from ._density import SpectralDensity
-from ._resampling import Comparison, Design, resample
-from ._spectrum import Spectrum
+from ..._base import GraphEstimator, check_graphs, check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, child_seed
+from ..._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
+from ..density._spectral_density import SpectralDensity
+from ..density._spectrum import Spectrum
+from ._group_statistic import GroupStatistic, ResamplingDesign, resample
 
 MAX_RESAMPLES = 10_000_000
 _MIN_POINTS = 128  # for smooth plots; integrals need fewer
@@ -142,12 +142,14 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         )
         entropies = grid.entropy(densities)
         if self.statistic == "entropy":
-            comparison = Comparison(grid, None, entropies[:, None], self.studentize)
+            comparison = GroupStatistic(grid, None, entropies[:, None], self.studentize)
         else:
             scalars = [
                 _moments(s) if self.statistic == "combined" else [] for s in spectra
             ]
-            comparison = Comparison(grid, densities, np.array(scalars), self.studentize)
+            comparison = GroupStatistic(
+                grid, densities, np.array(scalars), self.studentize
+            )
         self.statistic_, self.null_distribution_ = resample(
             comparison, design, self.n_resamples, seed, self.n_jobs, self.verbose
         )
@@ -245,7 +247,9 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         labels, codes = _encode("y", y, len(predicted))
         return float(np.average(predicted == labels[codes], weights=sample_weight))
 
-    def _design(self, n_graphs: int, y: Any, strata: Any) -> tuple[np.ndarray, Design]:
+    def _design(
+        self, n_graphs: int, y: Any, strata: Any
+    ) -> tuple[np.ndarray, ResamplingDesign]:
         classes, groups = _encode("y", y, n_graphs)
         sizes = np.bincount(groups)
         if len(classes) < 2:
@@ -259,7 +263,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
                 "parameter_test."
             )
         if strata is None:
-            return classes, Design(
+            return classes, ResamplingDesign(
                 groups, np.zeros_like(groups), self.resampling != "permutation"
             )
         if self.resampling == "bootstrap":
@@ -268,7 +272,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
                 'rejects 35% of true nulls. Use resampling="auto", which permutes.'
             )
         _, codes = _encode("strata", strata, n_graphs)
-        design = Design(groups, codes, bootstrap=False)
+        design = ResamplingDesign(groups, codes, bootstrap=False)
         if not design.mixed:
             raise ValueError(
                 "No stratum holds more than one group, so groups cannot be told from "
@@ -318,7 +322,7 @@ def _moments(spectrum: Spectrum) -> list[float]:
     return [*moments, spectrum.values[-1]]
 
 
-def _warn_of_sizes(n_nodes: np.ndarray, design: Design) -> None:
+def _warn_of_sizes(n_nodes: np.ndarray, design: ResamplingDesign) -> None:
     if np.ptp(n_nodes) == 0:
         return
     sizes = [n_nodes[design.groups == group] for group in range(design.n_groups)]

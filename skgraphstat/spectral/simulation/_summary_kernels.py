@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._runtime import kernel
+from ..._runtime import kernel
 
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 

@@ -8,19 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from .._base import check_graphs, check_number
-from .._runtime import as_seed, batches, parallel_map
-from ..graph import GraphData
-from ..graph._data import CSR
-from ..models import GraphModel
-from ..models._model import IncompatibleModelError
-from ._grid import MAX_KL
-from ._kl_search import Divergence
-from ._moment_search import Observed, Search
-from ._simulator import TASK_SECONDS, Order, Simulator, draw_seconds
-from ._solver import Solver
-from ._spectrum import Bandwidth, Spectrum
-from ._summaries import summarize
+from ..._base import check_graphs, check_number
+from ..._runtime import as_seed, batches, parallel_map
+from ...graph import GraphData
+from ...graph._data import CSR
+from ...models import GraphModel
+from ...models._model import IncompatibleModelError
+from ..density._grid import MAX_KL
+from ..density._solver import SpectrumSolver
+from ..density._spectrum import Bandwidth, Spectrum
+from ..simulation._simulator import (
+    TASK_SECONDS,
+    DrawRequest,
+    ModelSimulator,
+    draw_seconds,
+)
+from ..simulation._summaries import summarize
+from ._kl_search import KLSearch
+from ._moment_search import MomentSearch, ObservedGraph
 
 MAX_DRAWS = 100_000
 
@@ -38,7 +43,7 @@ def check_model_graphs(X: Any) -> list[GraphData]:
 
 def observe(
     graphs: Sequence[GraphData], summaries: bool, n_jobs: int | None, verbose: int
-) -> list[Observed]:
+) -> list[ObservedGraph]:
     csrs = [graph._csr for graph in graphs]
     if not summaries:
         return _observe_each(False, csrs)
@@ -53,9 +58,9 @@ def observe(
     return [observed for result in results for observed in result]
 
 
-def _observe_each(summaries: bool, graphs: list[CSR]) -> list[Observed]:
+def _observe_each(summaries: bool, graphs: list[CSR]) -> list[ObservedGraph]:
     return [
-        Observed(
+        ObservedGraph(
             csr.n_nodes,
             len(csr.indices) // 2,
             summarize(csr) if summaries else np.empty(0),
@@ -73,11 +78,11 @@ def naming_graph(index: int) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Fitter:
+class ModelFitter:
     """A model, its draws so far, and whether its estimates minimise KL."""
 
-    simulator: Simulator
-    solver: Solver
+    simulator: ModelSimulator
+    solver: SpectrumSolver
     by_kl: bool
 
     @classmethod
@@ -89,14 +94,16 @@ class Fitter:
         *,
         by_kl: bool,
         bounds: Any = None,
-    ) -> "Fitter":
+    ) -> "ModelFitter":
         """Read the options that the estimators of this family have in common."""
         check_number(
             "n_draws", options.n_draws, 12, MAX_DRAWS, integer=True, also=[None]
         )
         bandwidth = Bandwidth.from_parameters(options.bandwidth, 1.0)
-        solver = Solver(options.matrix, "auto", options.solver, bandwidth).seeded(seed)
-        simulator = Simulator(
+        solver = SpectrumSolver(
+            options.matrix, "auto", options.solver, bandwidth
+        ).seeded(seed)
+        simulator = ModelSimulator(
             model, as_seed(seed), bounds, options.n_draws, options.n_jobs
         )
         return cls(simulator, solver, by_kl)
@@ -106,16 +113,18 @@ class Fitter:
         return self.simulator.model
 
     @property
-    def divergence(self) -> Divergence:
-        return Divergence(self.simulator, self.solver)
+    def divergence(self) -> KLSearch:
+        return KLSearch(self.simulator, self.solver)
 
     @property
     def needs_summaries(self) -> bool:
         return not self.model.settled_by_edges
 
-    def estimate(self, observed: Observed, spectrum: Spectrum | None) -> np.ndarray:
+    def estimate(
+        self, observed: ObservedGraph, spectrum: Spectrum | None
+    ) -> np.ndarray:
         if spectrum is None:
-            return Search.run(self.simulator, observed).estimate()
+            return MomentSearch.run(self.simulator, observed).estimate()
         return self.divergence.minimize(observed, spectrum)[0]
 
     def weights(self, n_nodes: Sequence[int]) -> np.ndarray:
@@ -136,14 +145,15 @@ class Fitter:
         verbose: int = 0,
     ) -> np.ndarray:
         """Draw one graph like each of these (nodes, edges); return their estimates."""
-        orders = [
-            Order(n, edges, self.simulator.admit(n, parameter)) for n, edges in sizes
+        requests = [
+            DrawRequest(n, edges, self.simulator.admit(n, parameter))
+            for n, edges in sizes
         ]
         measure = partial(
             _measure, self.needs_summaries, self.solver if self.by_kl else None
         )
         draws = self.simulator.run(
-            measure, orders, ("bootstrap", purpose), sizes[0][1], verbose
+            measure, requests, ("bootstrap", purpose), sizes[0][1], verbose
         )
         return np.array([self.estimate(*draw) for draw in draws])
 
@@ -165,7 +175,7 @@ class Fitter:
 
 
 def _measure(
-    summaries: bool, solver: Solver | None, graphs: list[CSR]
-) -> list[tuple[Observed, Spectrum | None]]:
+    summaries: bool, solver: SpectrumSolver | None, graphs: list[CSR]
+) -> list[tuple[ObservedGraph, Spectrum | None]]:
     spectra = [None] * len(graphs) if solver is None else solver.solve(graphs)
     return list(zip(_observe_each(summaries, graphs), spectra, strict=True))

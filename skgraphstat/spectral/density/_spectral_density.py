@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_graphs, check_number
-from .._runtime import RandomStateLike
-from ..graph import GraphData
-from ._grid import MAX_POINTS, Grid
-from ._solver import Solver
+from ..._base import GraphEstimator, check_graphs, check_number
+from ..._runtime import RandomStateLike
+from ...graph import GraphData
+from ._grid import MAX_POINTS, DensityGrid
+from ._solver import SpectrumSolver
 from ._spectrum import SILVERMAN, Bandwidth, Spectrum
 
 _MIN_POINTS = 256  # for smooth plots; integrals need fewer
@@ -214,7 +214,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         check_is_fitted(self)
         spectra = self._solve(X, replace(self._solver, bandwidth=SILVERMAN))
         bandwidth = self._solver.bandwidth
-        grid = Grid.covering(spectra + self._spectra, [SILVERMAN, bandwidth])
+        grid = DensityGrid.covering(spectra + self._spectra, [SILVERMAN, bandwidth])
         fitted = grid.densities(self._spectra, bandwidth).mean(axis=0)
         return -float(grid.kl(grid.densities(spectra), fitted).mean())
 
@@ -235,17 +235,19 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
 
     def _smooth(
         self, graphs: list[GraphData], **layout: Any
-    ) -> tuple[Solver, list[Spectrum], Grid, np.ndarray]:
+    ) -> tuple[SpectrumSolver, list[Spectrum], DensityGrid, np.ndarray]:
         """Return the solver, the spectra, a grid that suits them, and the densities."""
         check_number(
             "n_points", self.n_points, 2, MAX_POINTS, integer=True, also=["auto"]
         )
         bandwidth = Bandwidth.from_parameters(self.bandwidth, self.bandwidth_factor)
-        solver = Solver(self.matrix, self.scale, self.solver, bandwidth, self.tol)
+        solver = SpectrumSolver(
+            self.matrix, self.scale, self.solver, bandwidth, self.tol
+        )
         solver = solver.seeded(self.random_state)
         spectra = solver.spectra(graphs, self.n_jobs, self.verbose)
         size = None if self.n_points == "auto" else int(self.n_points)
-        grid = Grid.covering(spectra, [bandwidth], size=size, **layout)
+        grid = DensityGrid.covering(spectra, [bandwidth], size=size, **layout)
         return solver, spectra, grid, grid.densities(spectra, bandwidth)
 
     def _fit(self, X: Any) -> np.ndarray:
@@ -262,7 +264,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         self.threshold_ = _outlier_threshold(self._grid, densities, self.level)
         return densities
 
-    def _solve(self, X: Any, solver: Solver) -> list[Spectrum]:
+    def _solve(self, X: Any, solver: SpectrumSolver) -> list[Spectrum]:
         return solver.spectra(
             check_graphs(X, weight=self.weight), self.n_jobs, self.verbose
         )
@@ -274,7 +276,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         )
 
 
-def _outlier_threshold(grid: Grid, densities: np.ndarray, level: float) -> float:
+def _outlier_threshold(grid: DensityGrid, densities: np.ndarray, level: float) -> float:
     """Return the conformal quantile of the leave-one-out JS distances."""
     n_graphs = len(densities)
     if n_graphs == 1:

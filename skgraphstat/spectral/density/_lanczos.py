@@ -16,7 +16,7 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.linalg.blas import saxpy, sdot
 from sklearn.exceptions import ConvergenceWarning
 
-from ._grid import Grid
+from ._grid import DensityGrid
 from ._spectrum import Bandwidth, Spectrum, silverman
 
 MAX_STEPS = 4000  # the rule costs steps squared in time and memory
@@ -35,7 +35,7 @@ _CELL_POINTS = 8  # over which a point's mass is spread, to read off quartiles
 Rule = tuple[np.ndarray, np.ndarray]
 
 
-class _Recurrence:
+class _LanczosRun:
     """Lanczos's three-term recurrence, in single precision, on one block of probes."""
 
     def __init__(
@@ -74,7 +74,7 @@ class _Recurrence:
 
 
 @dataclass(frozen=True)
-class _Assembly:
+class _RuleAssembler:
     """Joins rules for the large components to the eigenvalues of the small ones."""
 
     known: np.ndarray
@@ -133,7 +133,7 @@ def _spread(rule: Rule) -> Rule:
 
 def _gap(first: Spectrum, second: Spectrum, bandwidth: Bandwidth) -> float:
     """Return the L1 distance of two densities, or twice their entropies' if larger."""
-    grid = Grid.covering([first, second], [bandwidth])
+    grid = DensityGrid.covering([first, second], [bandwidth])
     a, b = grid.densities([first, second], bandwidth)
     return max(
         float(grid.integral(abs(a - b))),
@@ -147,7 +147,7 @@ def _noise(spectrum: Spectrum, bandwidth: Bandwidth) -> float:
     A probe's estimate of the mean of f over the eigenvalues has variance
     2 Var(f) / n at most. Here f is the kernel at each point, or the log density.
     """
-    grid = Grid.covering([spectrum], [bandwidth])
+    grid = DensityGrid.covering([spectrum], [bandwidth])
     (density,) = grid.densities([spectrum], bandwidth)
     expected_l1 = 0.6 * grid.integral(np.sqrt(density / bandwidth(spectrum)))
     surprise = np.log(density + 1e-300) + grid.entropy(density)
@@ -173,13 +173,13 @@ def approximate_spectrum(
     variance = (matrix.data @ matrix.data - matrix.trace() ** 2 / n_nodes) / (
         n_nodes - 1
     )
-    assembly = _Assembly(known, n_nodes, math.sqrt(variance), unit)
+    assembly = _RuleAssembler(known, n_nodes, math.sqrt(variance), unit)
     entries = (matrix.data / unit).astype(np.float32)
     matrix = sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
     n_probes = math.ceil(min(_FIRST_ENTRIES / tol**2, _BLOCK_ENTRIES) / n_nodes)
 
     rule, n_steps = _converge(
-        _Recurrence(matrix, chosen, n_probes, rng), assembly, bandwidth, tol
+        _LanczosRun(matrix, chosen, n_probes, rng), assembly, bandwidth, tol
     )
     rules = [rule]
     most_blocks = _MAX_TOP_UP * _FIRST_ENTRIES / tol**2 / (n_nodes * n_probes)
@@ -192,11 +192,11 @@ def approximate_spectrum(
         )
         if worst <= tol or len(rules) >= most_blocks:
             return spectrum
-        rules.append(_Recurrence(matrix, chosen, n_probes, rng).rule(n_steps))
+        rules.append(_LanczosRun(matrix, chosen, n_probes, rng).rule(n_steps))
 
 
 def _converge(
-    recurrence: _Recurrence, assembly: _Assembly, bandwidth: Bandwidth, tol: float
+    recurrence: _LanczosRun, assembly: _RuleAssembler, bandwidth: Bandwidth, tol: float
 ) -> tuple[Rule, int]:
     """Take steps until the density stops changing; return the rule and their number.
 

@@ -11,14 +11,14 @@ import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, progress
-from ..models import GraphModel, IncompatibleModelError, as_model
-from ._fitting import MAX_DRAWS, Fitter, check_model_graphs, naming_graph, observe
+from ..._base import GraphEstimator, check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, progress
+from ...models import GraphModel, IncompatibleModelError, as_model
+from ..density._grid import DensityGrid
+from ..density._spectrum import Spectrum
+from ._fitter import MAX_DRAWS, ModelFitter, check_model_graphs, naming_graph, observe
 from ._goodness_of_fit import goodness_of_fit
-from ._grid import Grid
-from ._moment_search import Observed, Search
-from ._spectrum import Spectrum
+from ._moment_search import MomentSearch, ObservedGraph
 
 # One graph cannot tell Erdős-Rényi from Gilbert, so the second stands for both.
 _DEFAULT_MODELS = (
@@ -32,11 +32,11 @@ _CANNOT_PRODUCE = (ValueError, nx.NetworkXException)  # or a user's model failed
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _CandidateFit:
     """One candidate's fit to all the graphs."""
 
-    fitter: Fitter
-    searches: list[Search]
+    fitter: ModelFitter
+    searches: list[MomentSearch]
     parameter: np.ndarray
     log_likelihood: float
     kl: float
@@ -125,7 +125,7 @@ class SpectralModelSelector(GraphEstimator):
         check_option("criterion", self.criterion, ("likelihood", "kl"))
         seed, by_kl = as_seed(self.random_state), self.criterion == "kl"
         fitters = {
-            name: Fitter.configure(model, self, seed, by_kl=by_kl)
+            name: ModelFitter.configure(model, self, seed, by_kl=by_kl)
             for name, model in _candidates(self.models).items()
         }
         graphs = check_model_graphs(X)
@@ -189,7 +189,7 @@ class SpectralModelSelector(GraphEstimator):
                         )
                         losses[name] = _kl_criterion(*least)
                     else:
-                        losses[name] = -Search.run(
+                        losses[name] = -MomentSearch.run(
                             fitter.simulator, observed[index]
                         ).log_likelihood()
                 except _CANNOT_PRODUCE as error:
@@ -263,7 +263,7 @@ class SpectralModelSelector(GraphEstimator):
             ]
         bandwidth = self._fits[self.best_model_].fitter.solver.bandwidth
         everything = [spectrum for group in spectra.values() for spectrum in group]
-        grid = Grid.covering(everything, [bandwidth], min_size=512)
+        grid = DensityGrid.covering(everything, [bandwidth], min_size=512)
         means = {
             name: grid.densities(group, bandwidth).mean(axis=0)
             for name, group in spectra.items()
@@ -287,11 +287,13 @@ def _candidates(models: Any) -> dict[str, GraphModel]:
     return named
 
 
-def _fit(fitter: Fitter, observed: list[Observed], spectra: list[Spectrum]) -> _Fit:
+def _fit(
+    fitter: ModelFitter, observed: list[ObservedGraph], spectra: list[Spectrum]
+) -> _CandidateFit:
     searches, log_likelihood = [], 0.0
     for index, graph in enumerate(observed):
         with naming_graph(index):
-            searches.append(Search.run(fitter.simulator, graph))
+            searches.append(MomentSearch.run(fitter.simulator, graph))
             log_likelihood += searches[-1].log_likelihood()
     n_nodes, pairs = (
         [graph.n_nodes for graph in observed],
@@ -309,7 +311,7 @@ def _fit(fitter: Fitter, observed: list[Observed], spectra: list[Spectrum]) -> _
         divergences = tuple(
             fitter.divergence.at(*graph[:2], s, parameter) for graph, s in pairs
         )
-    return _Fit(
+    return _CandidateFit(
         fitter, searches, parameter, log_likelihood, float(np.mean(divergences))
     )
 

@@ -11,8 +11,8 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dsterf
 
-from .._runtime import batches
-from ..graph._data import CSR
+from ..._runtime import batches
+from ...graph._data import CSR
 from . import _summary_kernels as kernels
 
 SUMMARIES = (

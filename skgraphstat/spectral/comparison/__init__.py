@@ -1,0 +1,1 @@
+"""Tests between groups of graphs, between single graphs and between series."""

@@ -1,0 +1,1 @@
+"""Spectra, their smoothed densities, and the divergences between densities."""

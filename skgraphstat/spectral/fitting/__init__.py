@@ -1,0 +1,1 @@
+"""Estimation, selection and mixtures of random graph models."""
