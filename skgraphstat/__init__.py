@@ -1,6 +1,8 @@
 """Statistical inference on graphs, as scikit-learn estimators."""
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,50 +14,39 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-# A folder is imported when one of its names is first used, so that a user of one
-# method family does not wait for the other three.
-_EXPORTS = {
-    "datasets": [],
-    "ergm": ["ChangeStatistics", "LogisticERGM"],
-    "graph": ["Dyads", "GraphData", "as_graph", "read_graph", "read_tudataset"],
-    "models": [],
-    "networks": [
-        "CorrelationNetwork",
-        "GraphBuilder",
-        "GraphicalLassoNetwork",
-        "PartialCorrelationNetwork",
-    ],
-    "plotting": [],
-    "sbm": ["SBMClusterer"],
-    "spectral": [
-        "GraphMixture",
-        "GraphParameterEstimator",
-        "JSBootstrapTest",
-        "SpectralDensity",
-        "SpectralModelSelector",
-        "graph_autocorrelation",
-        "graph_correlation",
-        "js_divergence",
-        "kl_divergence",
-        "parameter_test",
-        "spectral_distances",
-        "spectral_entropy",
-        "spectral_radius",
-        "spectrum",
-    ],
-}
-_FOLDERS = {name: folder for folder, names in _EXPORTS.items() for name in names}
+# The public names of these folders can be imported from the package itself.
+_FAMILIES = ("ergm", "graph", "networks", "sbm", "spectral")
+_FOLDERS = (*_FAMILIES, "datasets", "models", "plotting")
 
-__all__ = sorted(_FOLDERS)
+
+def _public_names(folder: str) -> list[str]:
+    """Read a folder's ``__all__ = [...]`` from its source, without importing it.
+
+    A folder is imported when one of its names is first used, so that a user of one
+    family of methods does not wait for the others. Names that a folder adds with
+    ``__all__ += [...]`` are imported from that folder only.
+    """
+    source = (Path(__file__).parent / folder / "__init__.py").read_bytes()
+    return next(
+        ast.literal_eval(statement.value)
+        for statement in ast.parse(source).body
+        if isinstance(statement, ast.Assign)
+        and ast.unparse(statement.targets[0]) == "__all__"
+    )
+
+
+_FOLDER_OF = {name: folder for folder in _FAMILIES for name in _public_names(folder)}
+
+__all__ = sorted(_FOLDER_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name in _EXPORTS:
-        return import_module(f".{name}", __name__)
     if name in _FOLDERS:
-        return getattr(import_module(f".{_FOLDERS[name]}", __name__), name)
+        return import_module(f".{name}", __name__)
+    if name in _FOLDER_OF:
+        return getattr(import_module(f".{_FOLDER_OF[name]}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*_EXPORTS, *_FOLDERS, "__version__"])
+    return sorted([*_FOLDERS, *_FOLDER_OF, "__version__"])

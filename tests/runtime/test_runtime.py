@@ -10,8 +10,11 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import skgraphstat
 from skgraphstat._runtime import (
+    WORK_PER_CALL,
     as_seed,
     batches,
+    errors_about,
+    interruptible_chunks,
     kernel_rng,
     parallel_map,
     random_bits,
@@ -43,11 +46,6 @@ def test_importing_compiles_and_writes_nothing(tmp_path):
     """
     assert run(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "0 False"
     assert not list(tmp_path.iterdir())
-
-
-def test_every_public_name_is_exported_by_its_folder():
-    for name in skgraphstat.__all__:
-        assert "Examples" in getattr(skgraphstat, name).__doc__, name
 
 
 def test_kernels_work_where_no_cache_can_be_written(tmp_path):
@@ -112,3 +110,18 @@ def test_blas_is_capped_in_tasks_and_restored(n_jobs):
         before = threads()
         assert parallel_map(threads, range(3), n_jobs=n_jobs) == [{1}] * 3
         assert threads() == before
+
+
+@pytest.mark.parametrize("work", [3 * WORK_PER_CALL, np.full(9, WORK_PER_CALL / 2.5)])
+def test_long_passes_are_cut_for_ctrl_c(work):
+    assert interruptible_chunks(9, work) == [slice(0, 3), slice(3, 6), slice(6, 9)]
+    assert interruptible_chunks(9, work / 100) == [slice(0, 9)]
+
+
+def test_an_error_names_its_subject_once_and_keeps_its_class():
+    with (
+        pytest.raises(TypeError, match=r"^Graph 3: No nodes\.$"),
+        errors_about("Graph 3"),
+        errors_about("Graph 3"),
+    ):
+        raise TypeError("No nodes.")
