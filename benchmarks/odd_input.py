@@ -9,21 +9,25 @@ import time
 import traceback
 from collections import Counter, defaultdict
 
-from tests.odd_cases import KINDS, run_case
+from tests.odd_input.cases import Case, ValidCase, all_kinds, run_case
 
 from ._harness import show, start
 
 HANG_SECONDS = 120
+KINDS = list(all_kinds().values())
+VALID_EVERY = 10  # every tenth round has valid cases, which must succeed
 
 
 def main(n_cases=10_000, first=0):
     start()
     outcomes, slowest = defaultdict(Counter), Counter()
     for seed in range(first, first + n_cases):
-        name, begin = KINDS[seed % len(KINDS)].__name__, time.process_time()
+        turn, index = divmod(seed, len(KINDS))
+        case = Case(seed) if turn % VALID_EVERY else ValidCase(seed)
+        name, begin = KINDS[index].__name__, time.process_time()
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:
-            outcomes[name][run_case(seed)] += 1
+            outcomes[name][run_case(KINDS[index], case)] += 1
         except Exception as error:
             outcomes[name]["failed"] += 1
             print("".join(traceback.format_exception(error, limit=-2)), flush=True)
