@@ -14,11 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import check_graph, check_number, check_option
 from .._runtime import RandomStateLike, as_seed, single_threaded_blas, spawn_seeds
 from ..graph import GraphData
-from ._likelihood import Network
-from ._model import BlockModel
+from ._fitted_model import FittedBlockModel
 from ._new_nodes import check_weights, log_joint, read_pairs
-from ._selection import Selection, Settings, select_model
-from ._variational import Stopping
+from .inference._criteria import SBMSettings
+from .inference._memberships import EMStopping
+from .inference._selection import SelectedSBM, select_model
+from .likelihoods._graph import SBMGraph
 
 MAX_BLOCKS = 250  # labels are bytes, and choosing a merge takes cubic time
 MAX_MEMBERSHIPS = 2**29  # nodes times blocks: 4 GB
@@ -179,7 +180,7 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         graph = self._check_graph(X)
         settings = self._settings(graph)
         with single_threaded_blas():
-            network = Network.from_graph(
+            network = SBMGraph.from_graph(
                 graph, self.distribution, self.degree_corrected
             )
             selection = select_model(network, settings)
@@ -321,7 +322,7 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         check_weights(graph._csr.weights)
         return graph
 
-    def _settings(self, graph: GraphData) -> Settings:
+    def _settings(self, graph: GraphData) -> SBMSettings:
         limit = min(graph.n_nodes, MAX_BLOCKS, MAX_MEMBERSHIPS // graph.n_nodes)
         name = "min_clusters" if self.n_clusters is None else "n_clusters"
         fewest = int(getattr(self, name))
@@ -332,19 +333,19 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
             )
         most = int(self.n_clusters or min(self.max_clusters or limit, limit))
         usual_restarts = 2 if graph.n_edges <= RESTART_EDGES else 1
-        return Settings(
+        return SBMSettings(
             allowed=range(fewest, most + 1),
             criterion=self.criterion,
             n_init=usual_restarts if self.n_init == "auto" else int(self.n_init),
-            stopping=Stopping(int(self.max_iter), float(self.tol)),
+            stopping=EMStopping(int(self.max_iter), float(self.tol)),
             seed=as_seed(self.random_state),
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
 
-    def _store(self, graph: GraphData, selection: Selection) -> None:
+    def _store(self, graph: GraphData, selection: SelectedSBM) -> None:
         fit, partition = selection.fit, selection.partition
-        self._model = model = BlockModel.from_fit(
+        self._model = model = FittedBlockModel.from_fit(
             partition.network,
             fit.memberships,
             fit.tally,

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._base import check_graph
-from ._model import BlockModel
+from ._fitted_model import FittedBlockModel
 
 MAX_WEIGHT = 1e12  # beyond it, rounding in the log-likelihood exceeds a nat
 
@@ -35,7 +35,12 @@ def check_weights(weights: np.ndarray) -> None:
 
 
 def log_joint(
-    model: BlockModel, nodes: pd.Index, X: Any, incoming: Any, *, weight: str | None
+    model: FittedBlockModel,
+    nodes: pd.Index,
+    X: Any,
+    incoming: Any,
+    *,
+    weight: str | None,
 ) -> np.ndarray:
     """Return log P(block, ties) for each new node and block."""
     ties = read_ties(X, nodes, weight=weight, binary=model.binary)

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from scipy.special import entr, softmax
 
 from skgraphstat import as_graph
-from skgraphstat._runtime import kernel_rng
-from skgraphstat.sbm import _likelihood
-from skgraphstat.sbm._belief import TiedPairs, belief_propagation
-from skgraphstat.sbm._likelihood import Network
-from skgraphstat.sbm._partition import Partition
-from skgraphstat.sbm._spectral import embed
-from skgraphstat.sbm._variational import Stopping, _pool_rivals, variational_em
+from skgraphstat._runtime import _chunks, kernel_rng
+from skgraphstat.sbm.inference._belief_propagation import TiedPairs, belief_propagation
+from skgraphstat.sbm.inference._mean_field import _pool_rivals, variational_em
+from skgraphstat.sbm.inference._memberships import EMStopping
+from skgraphstat.sbm.likelihoods._graph import SBMGraph
+from skgraphstat.sbm.search._embedding import embed
+from skgraphstat.sbm.search._partition import Partition
 from tests.sbm import reference
 from tests.sbm.planted import communities
 
@@ -33,7 +33,7 @@ def random_case(seed, directed, distribution, degree_corrected, n_nodes=16):
         n_nodes, 2, rng.uniform(1, 9), 0.7, seed, directed=directed, poisson=poisson
     )
     graph = as_graph(ties, directed=directed)
-    network = Network.from_graph(graph, distribution, degree_corrected)
+    network = SBMGraph.from_graph(graph, distribution, degree_corrected)
     labels = rng.permutation(n_nodes) % rng.integers(2, 6)
     return ties.toarray(), Partition(network, labels), rng
 
@@ -72,7 +72,7 @@ def test_the_bound_is_the_textbook_one_and_never_falls(
     seed, anchored, directed, distribution, degree_corrected
 ):
     ties, start, _ = random_case(seed, directed, distribution, degree_corrected)
-    fit = variational_em(start, Stopping(30, 0), anchored=anchored)
+    fit = variational_em(start, EMStopping(30, 0), anchored=anchored)
     assert np.diff(fit.history).min() > -1e-7
     if anchored:
         np.testing.assert_array_equal(fit.memberships.argmax(axis=1), start.labels)
@@ -107,7 +107,7 @@ def test_bethe_likelihood_of_one_block_is_the_exact_one(
     network = start.network
     single = Partition(network, np.zeros(network.n_nodes))
     pairs = TiedPairs.from_network(network)
-    fit = belief_propagation(single, pairs, Stopping(20, 1e-9), -np.inf)
+    fit = belief_propagation(single, pairs, EMStopping(20, 1e-9), -np.inf)
     assert fit.log_likelihood == pytest.approx(single.icl + network.penalty(1))
 
 
@@ -117,10 +117,10 @@ def test_bethe_likelihood_of_certain_blocks_is_the_complete_one(
 ):
     options = {"directed": directed, "poisson": distribution == "poisson"}
     ties, blocks = communities(120, 3, 30, 0.9, 0, **options)
-    network = Network.from_graph(as_graph(ties), distribution, degree_corrected)
+    network = SBMGraph.from_graph(as_graph(ties), distribution, degree_corrected)
     start = Partition(network, blocks)
     pairs = TiedPairs.from_network(network)
-    fit = belief_propagation(start, pairs, Stopping(50, 1e-9), -np.inf)
+    fit = belief_propagation(start, pairs, EMStopping(50, 1e-9), -np.inf)
     assert fit.log_likelihood == pytest.approx(start.icl + network.penalty(3), abs=1e-3)
 
 
@@ -130,14 +130,14 @@ def test_embedding_counts_the_negative_eigenvalues_of_the_bethe_hessian(inside):
     degrees = ties.sum(axis=1)
     r = np.sqrt(degrees @ degrees / degrees.sum() - 1)
     hessians = [np.diag(degrees + r**2 - 1) - s * ties.toarray() for s in (r, -r)]
-    network = Network.from_graph(as_graph(ties), "bernoulli", False)
+    network = SBMGraph.from_graph(as_graph(ties), "bernoulli", False)
     [embedding] = embed(network, np.random.default_rng(0))
     assert embedding.n_informative == (np.linalg.eigvalsh(hessians) < 0).sum() == 3
 
 
 def test_cutting_a_pass_into_calls_does_not_change_it(monkeypatch):
     _, start, _ = random_case(1, True, "poisson", True)
-    pairs, stopping = TiedPairs.from_network(start.network), Stopping(5, 0)
+    pairs, stopping = TiedPairs.from_network(start.network), EMStopping(5, 0)
 
     def run():
         return (
@@ -146,5 +146,5 @@ def test_cutting_a_pass_into_calls_does_not_change_it(monkeypatch):
         )
 
     whole = run()
-    monkeypatch.setattr(_likelihood, "WORK_PER_CALL", 100)
+    monkeypatch.setattr(_chunks, "WORK_PER_CALL", 100)
     assert run() == pytest.approx(whole)

@@ -1,47 +1,26 @@
 """Variational EM with a mean field, updating one node at a time."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from .._runtime import kernel
-from ._likelihood import Network, Rates, Tally, chunks
-from ._partition import Partition
-from ._prefetch import AHEAD, prefetch
+from ..._runtime import (
+    interruptible_chunks,
+    kernel,
+)
+from ..._runtime._prefetch import AHEAD, prefetch
+from ..likelihoods._graph import SBMGraph
+from ..likelihoods._statistics import BlockRates, BlockTally
+from ..search._partition import Partition
+from ._memberships import EMStopping, MembershipFit
 
 # A block this many nats less likely than the best gets probability 0, and no work.
 NEGLIGIBLE = 32.0
 
 
-@dataclass(frozen=True)
-class Stopping:
-    """EM stops after `max_iter` sweeps, or once one gains under `tol` nats a node."""
-
-    max_iter: int
-    tol: float
-
-
-@dataclass(frozen=True)
-class SoftFit:
-    """Memberships, their statistics, and the likelihood with the labels summed out."""
-
-    memberships: np.ndarray
-    tally: Tally
-    history: list[float]  # the log-likelihood's bound, or estimate, after each sweep
-    converged: bool
-    method: str
-
-    @property
-    def n_blocks(self) -> int:
-        return self.memberships.shape[1]
-
-    @property
-    def log_likelihood(self) -> float:
-        return self.history[-1]
-
-
-def variational_em(start: Partition, stopping: Stopping, *, anchored: bool) -> SoftFit:
+def variational_em(
+    start: Partition, stopping: EMStopping, *, anchored: bool
+) -> MembershipFit:
     """Maximise the variational lower bound, starting from hard labels.
 
     If `anchored`, it is maximised among the memberships whose largest entries are
@@ -55,28 +34,30 @@ def variational_em(start: Partition, stopping: Stopping, *, anchored: bool) -> S
     history = [tally.log_likelihood(network)]
     converged = n_blocks == 1
     while not converged and len(history) <= stopping.max_iter:
-        rates = Rates.estimate(network, tally)
+        rates = BlockRates.estimate(network, tally)
         state = start.labels, anchored, memberships, tally, rates, work
         entropy = sum(
-            _update_memberships(network, first, last, *state)
-            for first, last in chunks(network.n_nodes, network.sweep_cost(n_blocks))
+            _update_memberships(network, run.start, run.stop, *state)
+            for run in interruptible_chunks(
+                network.n_nodes, network.sweep_cost(n_blocks)
+            )
         )
-        tally = Tally.from_memberships(network, memberships, tally.ties)
+        tally = BlockTally.from_memberships(network, memberships, tally.ties)
         history.append(tally.log_likelihood(network) + entropy)
         converged = history[-1] - history[-2] <= stopping.tol * network.n_nodes
-    return SoftFit(memberships, tally, history, converged, "mean field")
+    return MembershipFit(memberships, tally, history, converged, "mean field")
 
 
 @kernel
 def _update_memberships(
-    network: Network,
+    network: SBMGraph,
     first: int,
     last: int,
     labels: np.ndarray,
     anchored: bool,
     memberships: np.ndarray,
-    tally: Tally,
-    rates: Rates,
+    tally: BlockTally,
+    rates: BlockRates,
     work: np.ndarray,
 ) -> float:
     """Run the E step on a range of nodes, and return their entropy.

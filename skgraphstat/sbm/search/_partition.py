@@ -4,7 +4,11 @@ import math
 
 import numpy as np
 
-from ._likelihood import Network, Rates, Tally, chunks
+from ..._runtime import (
+    interruptible_chunks,
+)
+from ..likelihoods._graph import SBMGraph
+from ..likelihoods._statistics import BlockRates, BlockTally
 from ._moves import count, detach, merge_gains, move_nodes
 
 LABEL = np.uint8  # small, because reading the labels of neighbours is the inner loop
@@ -17,19 +21,19 @@ class Partition:
     """
 
     def __init__(
-        self, network: Network, labels: np.ndarray, tally: Tally | None = None
+        self, network: SBMGraph, labels: np.ndarray, tally: BlockTally | None = None
     ) -> None:
         self.network = network
         self.labels = labels.astype(LABEL, copy=False)
         if tally is None:
-            tally = Tally.zeros(network.n_sides, int(labels.max()) + 1)
+            tally = BlockTally.zeros(network.n_sides, int(labels.max()) + 1)
             count(network, self.labels, tally)
         self.tally = tally
         self.n_blocks = len(tally.sizes)
         self.icl = tally.log_likelihood(network) - network.penalty(self.n_blocks)
 
     def copy(self) -> "Partition":
-        tally = Tally(*(part.copy() for part in self.tally))
+        tally = BlockTally(*(part.copy() for part in self.tally))
         return Partition(self.network, self.labels.copy(), tally)
 
     def sweep(
@@ -39,13 +43,13 @@ class Partition:
         if self.n_blocks == 1:
             return 0.0
         network, labels, tally = self.network, self.labels, self.tally
-        rates = Rates.empty(network.n_sides, self.n_blocks)
+        rates = BlockRates.empty(network.n_sides, self.n_blocks)
         work = np.empty((2 * network.n_sides + 1, self.n_blocks))
         cost = len(network.indices) / network.n_nodes + 100 * self.n_blocks
         gain = 0.0
-        for start, stop in chunks(len(nodes), cost * len(nodes)):
+        for run in interruptible_chunks(len(nodes), cost * len(nodes)):
             gain += move_nodes(
-                network, labels, tally, nodes[start:stop], temperature, rng, rates, work
+                network, labels, tally, nodes[run], temperature, rng, rates, work
             )
         self.icl += gain
         return gain

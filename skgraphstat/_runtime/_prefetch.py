@@ -6,8 +6,7 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils
 
-from .._runtime import kernel
-from ._likelihood import Network
+from ._compile import kernel
 
 # Entries of the adjacency matrix, or its rows, between asking for memory and using it.
 AHEAD, ROWS_AHEAD = 16, 4
@@ -35,9 +34,11 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
 
 
 @kernel(no_cpython_wrapper=True, forceinline=True)
-def prefetch_ties(network: Network, rows: Any, current: int) -> None:
+def prefetch_row(
+    indptr: Any, indices: Any, weights: Any, rows: Any, current: int
+) -> None:
     """Ask for the ties of a row that comes soon after ``rows[current]``."""
     row = rows[min(current + ROWS_AHEAD, len(rows) - 1)]
-    for entry in range(network.indptr[row], network.indptr[row + 1], 8):
-        prefetch(network.indices, entry)
-        prefetch(network.weights, entry)
+    for entry in range(indptr[row], indptr[row + 1], 8):
+        prefetch(indices, entry)
+        prefetch(weights, entry)

@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._runtime import kernel, random_uniform
-from ._likelihood import Network, Rates, Tally, fill_rates, pair_score, size_score
-from ._prefetch import prefetch_ties
+from ..._runtime import (
+    kernel,
+    random_uniform,
+)
+from ..._runtime._prefetch import prefetch_row
+from ..likelihoods._distributions import pair_score, size_score
+from ..likelihoods._graph import SBMGraph
+from ..likelihoods._statistics import BlockRates, BlockTally, fill_rates
 
 # Ties imagined between blocks that have none, so that a move there is still proposed.
 PROPOSAL_FLOOR = 0.3
@@ -16,7 +21,7 @@ LEAST_GAIN = 1e-7
 
 
 @kernel
-def count(network: Network, labels: np.ndarray, tally: Tally) -> None:
+def count(network: SBMGraph, labels: np.ndarray, tally: BlockTally) -> None:
     """Add the statistics of `labels` to a tally of zeros."""
     indptr, indices, weights, activity = network[:4]
     ties, mass, excluded, sizes = tally
@@ -32,7 +37,12 @@ def count(network: Network, labels: np.ndarray, tally: Tally) -> None:
 
 @kernel(no_cpython_wrapper=True)
 def _shift(
-    tally: Tally, links: np.ndarray, sent: float, received: float, old: int, new: int
+    tally: BlockTally,
+    links: np.ndarray,
+    sent: float,
+    received: float,
+    old: int,
+    new: int,
 ) -> None:
     """Move a node with these `links` to each block, and this activity, in the tally."""
     ties, mass, excluded, sizes = tally
@@ -52,9 +62,9 @@ def _shift(
 
 @kernel
 def detach(
-    network: Network,
+    network: SBMGraph,
     labels: np.ndarray,
-    tally: Tally,
+    tally: BlockTally,
     nodes: np.ndarray,
     links: np.ndarray,
 ) -> None:
@@ -62,7 +72,7 @@ def detach(
     indptr, indices, weights, activity = network[:4]
     n_sides, n_blocks = links.shape
     for turn in range(len(nodes)):
-        prefetch_ties(network, nodes, turn)
+        prefetch_row(indptr, indices, weights, nodes, turn)
         i = nodes[turn]
         for side in range(n_sides):
             for k in range(n_blocks):
@@ -76,7 +86,7 @@ def detach(
 
 
 @kernel(no_cpython_wrapper=True)
-def _score_of_two(tally: Tally, bernoulli: bool, a: int, b: int) -> float:
+def _score_of_two(tally: BlockTally, bernoulli: bool, a: int, b: int) -> float:
     """Return the terms of the log-likelihood that involve block a or block b."""
     ties, mass, excluded, sizes = tally
     total = size_score(sizes[a]) + size_score(sizes[b])
@@ -94,13 +104,13 @@ def _score_of_two(tally: Tally, bernoulli: bool, a: int, b: int) -> float:
 
 @kernel
 def move_nodes(
-    network: Network,
+    network: SBMGraph,
     labels: np.ndarray,
-    tally: Tally,
+    tally: BlockTally,
     nodes: np.ndarray,
     temperature: float,
     rng: np.ndarray,
-    rates: Rates,
+    rates: BlockRates,
     work: np.ndarray,
 ) -> float:
     """Offer each of `nodes` its best other block, and return the log-likelihood gained.
@@ -116,7 +126,7 @@ def move_nodes(
     links, field, scores = work[:n_sides], work[n_sides:-1], work[-1]
     gained, moves_until_refresh = 0.0, 0
     for turn in range(len(nodes)):
-        prefetch_ties(network, nodes, turn)
+        prefetch_row(indptr, indices, weights, nodes, turn)
         i = nodes[turn]
         old: Any = np.int64(labels[i])
         if sizes[old] < 1.5:
@@ -172,7 +182,7 @@ def move_nodes(
 
 @kernel
 def merge_gains(
-    tally: Tally, bernoulli: bool, scores: np.ndarray, gains: np.ndarray
+    tally: BlockTally, bernoulli: bool, scores: np.ndarray, gains: np.ndarray
 ) -> None:
     """Set ``gains[a, b]``, for a < b, to the log-likelihood gained by merging them."""
     ties, mass, excluded, sizes = tally

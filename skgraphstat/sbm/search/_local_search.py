@@ -4,10 +4,13 @@ import math
 
 import numpy as np
 
-from .._runtime import kernel_rng
-from ._likelihood import Network
+from ..._runtime import (
+    kernel_rng,
+)
+from ..likelihoods._graph import SBMGraph
+from ._bisection import contrast
+from ._embedding import BetheEmbedding
 from ._partition import LABEL, Partition
-from ._spectral import Embedding, contrast
 
 MAX_SWEEPS = 30
 # Sweeps stop at this gain a node: the last few moves seldom change a decision.
@@ -32,8 +35,8 @@ SURVEY_VISITS, SURVEY_FEWER = 50_000, 30
 
 
 def search_partitions(
-    network: Network,
-    embeddings: list[Embedding],
+    network: SBMGraph,
+    embeddings: list[BetheEmbedding],
     allowed: range,
     seed: np.random.SeedSequence,
 ) -> list[np.ndarray]:
@@ -41,7 +44,7 @@ def search_partitions(
 
     The best of those allowed comes first.
     """
-    search = Search(network, allowed, seed)
+    search = PartitionSearch(network, allowed, seed)
     starts = []
     for embedding in embeddings:
         n_blocks = min(max(embedding.n_informative, allowed[0], 2), allowed[-1])
@@ -51,14 +54,14 @@ def search_partitions(
     return [found.labels for found in (search.best(), *search.found.values())]
 
 
-class Search:
+class PartitionSearch:
     """Local search from one random stream.
 
     `found` holds the best partition met for each number of blocks, allowed or not.
     """
 
     def __init__(
-        self, network: Network, allowed: range, seed: np.random.SeedSequence
+        self, network: SBMGraph, allowed: range, seed: np.random.SeedSequence
     ) -> None:
         self.network = network
         self.allowed = allowed
@@ -133,6 +136,15 @@ class Search:
             self.survey()
         else:
             self.settle(self.best(), tolerance=1e-6)
+
+    def spectral_starts(
+        self, embeddings: list[BetheEmbedding], n_blocks: int
+    ) -> list[Partition]:
+        """Cluster each embedding into `n_blocks` blocks, or sometimes fewer."""
+        return [
+            Partition(self.network, embedding.cluster(n_blocks, self.rng))
+            for embedding in embeddings
+        ]
 
     def split_largest(self, partition: Partition) -> Partition:
         members = partition.members(int(partition.tally.sizes.argmax()))

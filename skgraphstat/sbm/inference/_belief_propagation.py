@@ -12,10 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._runtime import kernel
-from ._likelihood import Network, Rates, Tally, chunks
-from ._partition import Partition
-from ._variational import SoftFit, Stopping
+from ..._runtime import (
+    interruptible_chunks,
+    kernel,
+)
+from ..likelihoods._graph import SBMGraph
+from ..likelihoods._statistics import BlockRates, BlockTally
+from ..search._partition import Partition
+from ._memberships import EMStopping, MembershipFit
 
 # The share of belief that the starting label gets; the rest is spread evenly.
 START_CONFIDENCE = 0.5
@@ -39,7 +43,7 @@ class TiedPairs(NamedTuple):
     weights: np.ndarray  # (n_sides, n_entries)
 
     @classmethod
-    def from_network(cls, network: Network) -> "TiedPairs":
+    def from_network(cls, network: SBMGraph) -> "TiedPairs":
         ties = network.side(0)
         weights = ties.data[None]
         if network.n_sides == 2:
@@ -52,13 +56,13 @@ class TiedPairs(NamedTuple):
 
 
 def belief_propagation(
-    start: Partition, pairs: TiedPairs, stopping: Stopping, target: float
-) -> SoftFit:
+    start: Partition, pairs: TiedPairs, stopping: EMStopping, target: float
+) -> MembershipFit:
     """Maximise the Bethe likelihood, giving up if it is not heading above `target`."""
     network, n_blocks, n_nodes = start.network, start.n_blocks, start.network.n_nodes
     beliefs = _blur(n_blocks, START_CONFIDENCE)[start.labels]
     messages = beliefs[pairs.indices]
-    rates = Rates.estimate(
+    rates = BlockRates.estimate(
         network, start.tally.regroup(_blur(n_blocks, START_CONTRAST))
     )
     tally = start.tally.regroup(_blur(n_blocks, START_CONFIDENCE))
@@ -74,17 +78,17 @@ def belief_propagation(
     converged = False
     while not converged and len(history) < stopping.max_iter:
         if len(history) >= WARM_UP:
-            rates = Rates.estimate(network, tally)
-        running = Tally.zeros(network.n_sides, n_blocks)._replace(mass=tally.mass)
+            rates = BlockRates.estimate(network, tally)
+        running = BlockTally.zeros(network.n_sides, n_blocks)._replace(mass=tally.mass)
         state = beliefs, messages, running, rates, *scratch
         history.append(
             network.constant
             + sum(
-                _pass_messages(pairs, network.activity, first, last, *state)
-                for first, last in chunks(n_nodes, cost)
+                _pass_messages(pairs, network.activity, run.start, run.stop, *state)
+                for run in interruptible_chunks(n_nodes, cost)
             )
         )
-        tally = Tally.from_memberships(network, beliefs, running.ties)
+        tally = BlockTally.from_memberships(network, beliefs, running.ties)
         tally.excluded[:] += running.excluded
         if network.n_sides == 1:
             for square in (tally.ties, tally.excluded):
@@ -94,7 +98,7 @@ def belief_propagation(
             converged = spread <= WINDOW * stopping.tol * n_nodes
             if history[-1] + HOPE * spread < target:
                 break
-    return SoftFit(beliefs, tally, history, bool(converged), "belief propagation")
+    return MembershipFit(beliefs, tally, history, bool(converged), "belief propagation")
 
 
 def _blur(n_blocks: int, kept: float) -> np.ndarray:
@@ -109,8 +113,8 @@ def _pass_messages(
     last: int,
     beliefs: np.ndarray,
     messages: np.ndarray,
-    tally: Tally,
-    rates: Rates,
+    tally: BlockTally,
+    rates: BlockRates,
     factors: np.ndarray,
     heard: np.ndarray,
     work: np.ndarray,
@@ -218,7 +222,7 @@ def _pass_messages(
 
 @kernel(no_cpython_wrapper=True)
 def _pair_factor(
-    rates: Rates,
+    rates: BlockRates,
     weight_sent: float,
     weight_received: float,
     exposure_sent: float,

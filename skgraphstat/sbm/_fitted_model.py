@@ -9,7 +9,8 @@ from scipy.special import gammaln, logsumexp
 
 from .._runtime import kernel, kernel_rng, random_uniform
 from ..graph import GraphData
-from ._likelihood import Network, Rates, Tally, fill_rates
+from .likelihoods._graph import SBMGraph
+from .likelihoods._statistics import BlockRates, BlockTally, fill_rates
 
 # In predictions, a pair of blocks with no ties is taken to have up to this many, since
 # a single surprise must not make a likelihood zero. A full pair lacks as many.
@@ -22,12 +23,12 @@ GRID_POINTS = 32, 128
 
 
 @dataclass(frozen=True)
-class BlockModel:
+class FittedBlockModel:
     """Nodes i and j, in blocks k and l, expect ``a[0, i] * a[-1, j] * rates[k, l]``."""
 
     memberships: np.ndarray
     activity: np.ndarray
-    tally: Tally
+    tally: BlockTally
     predictive_rates: np.ndarray
     mean_degree: float
     binary: bool
@@ -35,9 +36,9 @@ class BlockModel:
 
     @classmethod
     def from_fit(
-        cls, network: Network, memberships: np.ndarray, tally: Tally, binary: bool
-    ) -> "BlockModel":
-        smooth = Rates.empty(*tally.mass.shape)
+        cls, network: SBMGraph, memberships: np.ndarray, tally: BlockTally, binary: bool
+    ) -> "FittedBlockModel":
+        smooth = BlockRates.empty(*tally.mass.shape)
         fill_rates(tally, network.bernoulli, network.density, PREDICTIVE_FLOOR, smooth)
         log_rates = smooth.per_tie[0] + network.bernoulli * smooth.per_exposure[0]
         return cls(

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._runtime import kernel
-from ..graph._data import CSR
-from ._likelihood import WORK_PER_CALL, Network, chunks
+from ..._runtime import (
+    interruptible_chunks,
+    kernel,
+)
+from ..._runtime._prefetch import AHEAD, prefetch
+from ..likelihoods._graph import SBMGraph
 from ._partition import LABEL
-from ._prefetch import AHEAD, prefetch, prefetch_ties
 
 # Numbers of eigenvectors, tried in turn while all are informative and fit in memory.
 WIDTHS, MAX_BASIS = (16, 64), 2**26
@@ -25,11 +27,10 @@ MAX_GROWTH = 200
 # Centres are fitted to this many nodes a block; the search corrects what that misses.
 NODES_PER_CENTRE = 200
 LLOYD_STEPS = 6
-POWER_STEPS = 6
 
 
 @dataclass(frozen=True)
-class Embedding:
+class BetheEmbedding:
     """The leading eigenvectors, and how many of them stand out from the noise."""
 
     vectors: np.ndarray  # (n_nodes, n_vectors, 1), or 2 for senders and receivers
@@ -67,19 +68,19 @@ def _spread_centres(
     return np.array(centres)
 
 
-def embed(network: Network, rng: np.random.Generator) -> list[Embedding]:
+def embed(network: SBMGraph, rng: np.random.Generator) -> list[BetheEmbedding]:
     """Embed the graph without its directions and, if it has any, also with them."""
     ties, n_nodes = network.side(0), network.n_nodes
     undirected = ties + network.side(1) if network.n_sides == 2 else ties
     values, vectors = _bethe_hessian_modes(undirected, rng)
-    embeddings = [Embedding(vectors[:, :, None], int((abs(values) > 1).sum()))]
+    embeddings = [BetheEmbedding(vectors[:, :, None], int((abs(values) > 1).sum()))]
     if network.n_sides == 2:
         # Senders against receivers: each pair of singular vectors comes with each sign.
         lifted = sparse.bmat([[None, ties], [network.side(1), None]], format="csr")
         values, vectors = _bethe_hessian_modes(lifted, rng)
         vectors = vectors[:, values >= min(0, values.max())]
         vectors = np.stack([vectors[:n_nodes], vectors[n_nodes:]], axis=2)
-        embeddings.append(Embedding(vectors, int((values > 1).sum())))
+        embeddings.append(BetheEmbedding(vectors, int((values > 1).sum())))
     return embeddings
 
 
@@ -138,8 +139,8 @@ def _outliers(
 def _multiply(matrix: sparse.csr_array, basis: np.ndarray, image: np.ndarray) -> None:
     """Set ``image = matrix @ basis``. Unlike scipy, it fetches rows ahead of time."""
     indptr, indices = (np.asarray(a, np.int32) for a in (matrix.indptr, matrix.indices))
-    for first, last in chunks(len(basis), matrix.nnz * basis.shape[1]):
-        _multiply_rows(indptr, indices, matrix.data, first, last, basis, image)
+    for run in interruptible_chunks(len(basis), matrix.nnz * basis.shape[1]):
+        _multiply_rows(indptr, indices, matrix.data, run.start, run.stop, basis, image)
 
 
 @kernel
@@ -198,96 +199,3 @@ def _whitening(basis: np.ndarray) -> np.ndarray:
     values, rotation = np.linalg.eigh((basis.T @ basis).astype(float))
     kept = values > max(1e-7 * values[-1], 1e-30)
     return (rotation * kept / np.sqrt(np.where(kept, values, 1))).astype(np.float32)
-
-
-def contrast(
-    network: Network,
-    members: np.ndarray,
-    columns: np.ndarray,
-    trust: np.ndarray,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Return a score for each of a block's members that tells their ties apart.
-
-    It tends to the leading left singular vector of the block's ties to the nodes in
-    `columns`, each weighted by its `trust`, less what the model expects of them.
-    """
-    position = np.full(network.n_nodes, -1, dtype=np.int32)
-    position[columns] = np.arange(len(columns))
-    rows = (members + network.n_nodes * np.arange(network.n_sides)[:, None]).ravel()
-    size = (network.indptr[rows + 1] - network.indptr[rows]).sum()
-    block = CSR(
-        np.zeros(len(rows) + 1, np.int32), np.empty(size, np.int32), np.empty(size)
-    )
-    _gather(network, rows, position, block)
-
-    expected = network.activity.take(members, axis=1)
-    expected /= np.sqrt((expected**2).sum(axis=1, keepdims=True)) + 1e-100
-    scores = rng.standard_normal(len(members))
-    state = trust[columns], scores, np.empty(len(columns)), np.empty(len(members))
-    large = size * POWER_STEPS > WORK_PER_CALL
-    for n_steps in [1] * POWER_STEPS if large else [POWER_STEPS]:
-        _power_steps(block, expected, n_steps, *state)
-    return scores
-
-
-@kernel
-def _gather(
-    network: Network, rows: np.ndarray, position: np.ndarray, block: CSR
-) -> None:
-    """Copy `rows` side by side, with the columns that have a `position`."""
-    indptr, indices, weights = network[:3]
-    size = 0
-    for a in range(len(rows)):
-        prefetch_ties(network, rows, a)
-        for entry in range(indptr[rows[a]], indptr[rows[a] + 1]):
-            block.indices[size] = position[indices[entry]]
-            block.weights[size] = weights[entry]
-            size += block.indices[size] >= 0
-        block.indptr[a + 1] = size
-
-
-@kernel
-def _power_steps(
-    block: CSR,
-    expected: np.ndarray,
-    n_steps: int,
-    trust: np.ndarray,
-    scores: np.ndarray,
-    columns: np.ndarray,
-    image: np.ndarray,
-) -> None:
-    """Repeat ``x = sum over sides of P A T A' P x``; P projects `expected` away."""
-    indptr, indices, weights = block
-    n_sides, n_members = expected.shape
-    for _ in range(n_steps):
-        for a in range(n_members):
-            image[a] = 0.0
-        for side in range(n_sides):
-            along = 0.0
-            for a in range(n_members):
-                along += scores[a] * expected[side, a]
-            for j in range(len(columns)):
-                columns[j] = 0.0
-            for a in range(n_members):
-                row = side * n_members + a
-                score = scores[a] - along * expected[side, a]
-                for entry in range(indptr[row], indptr[row + 1]):
-                    columns[indices[entry]] += weights[entry] * score
-            for j in range(len(columns)):
-                columns[j] *= trust[j]
-            along = 0.0
-            for a in range(n_members):
-                row = side * n_members + a
-                score = 0.0
-                for entry in range(indptr[row], indptr[row + 1]):
-                    score += weights[entry] * columns[indices[entry]]
-                image[a] += score
-                along += score * expected[side, a]
-            for a in range(n_members):
-                image[a] -= along * expected[side, a]
-        largest = 1e-300
-        for a in range(n_members):
-            largest = max(largest, abs(image[a]))
-        for a in range(n_members):
-            scores[a] = image[a] / largest

@@ -1,0 +1,1 @@
+"""Posterior memberships by EM, and the choice of the number of blocks."""

@@ -1,0 +1,71 @@
+"""The result of EM."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..likelihoods._graph import SBMGraph
+from ..likelihoods._statistics import BlockTally
+from ..search._partition import Partition
+
+
+@dataclass(frozen=True)
+class EMStopping:
+    """EM stops after `max_iter` sweeps, or once one gains under `tol` nats a node."""
+
+    max_iter: int
+    tol: float
+
+
+@dataclass(frozen=True)
+class MembershipFit:
+    """Memberships, their statistics, and the likelihood with the labels summed out."""
+
+    memberships: np.ndarray
+    tally: BlockTally
+    history: list[float]  # the log-likelihood's bound, or estimate, after each sweep
+    converged: bool
+    method: str
+
+    @property
+    def n_blocks(self) -> int:
+        return self.memberships.shape[1]
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.history[-1]
+
+
+def labels_in_use(memberships: np.ndarray) -> np.ndarray:
+    """Return each node's likeliest block, having made every block some node's.
+
+    A block that is nobody's first choice takes the node that is likeliest to be in
+    it, whose two probabilities are averaged in place.
+    """
+    labels = memberships.argmax(axis=1)
+    sizes = np.bincount(labels, minlength=memberships.shape[1])
+    for block in np.flatnonzero(sizes == 0):
+        node = np.where(sizes[labels] > 1, memberships[:, block], -1).argmax()
+        row = memberships[node]
+        rivals = row >= row[block]
+        row[rivals] = row[rivals].mean()
+        row[block] *= 1 + 1e-12
+        sizes[labels[node]] -= 1
+        labels[node], sizes[block] = block, 1
+    return labels
+
+
+def number_by_size(
+    network: SBMGraph, fit: MembershipFit
+) -> tuple[MembershipFit, Partition]:
+    """Put the largest block first; of equal ones, that with the earliest node."""
+    labels = labels_in_use(fit.memberships)
+    _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
+    order = np.lexsort((earliest, -sizes))
+    labels = np.argsort(order)[labels]
+    memberships = np.take(fit.memberships, order, axis=1)
+    tied = np.flatnonzero(memberships.argmax(axis=1) != labels)
+    memberships[tied, labels[tied]] *= 1 + 1e-12
+    tally = fit.tally.regroup(np.eye(len(order))[:, order])
+    fit = replace(fit, memberships=memberships, tally=tally)
+    return fit, Partition(network, labels)

@@ -1,0 +1,1 @@
+"""The likelihood of a partition: the graph, its statistics, and their score."""

@@ -1,0 +1,1 @@
+"""The search for the hard partition that has the best ICL."""
