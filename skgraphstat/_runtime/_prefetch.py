@@ -33,7 +33,7 @@ if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
     prefetch = lambda array, position: None  # noqa: E731
 
 
-@kernel(no_cpython_wrapper=True, forceinline=True)
+@kernel(inner=True, forceinline=True)
 def prefetch_row(
     indptr: Any, indices: Any, weights: Any, rows: Any, current: int
 ) -> None:

@@ -220,7 +220,7 @@ def _pass_messages(
     return share
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(inner=True)
 def _pair_factor(
     rates: BlockRates,
     weight_sent: float,

@@ -7,7 +7,7 @@ from ..._runtime import (
 )
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(inner=True)
 def pair_score(ties: float, exposure: float, bernoulli: bool) -> float:
     """Return the log-likelihood of one pair of blocks, at its best rate."""
     if ties <= 0.0 or exposure <= 1e-100:
@@ -20,6 +20,6 @@ def pair_score(ties: float, exposure: float, bernoulli: bool) -> float:
     return ties * math.log(rate + 1e-300) + (exposure - ties) * math.log1p(-rate)
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(inner=True)
 def size_score(size: float) -> float:
     return size * math.log(size) if size > 0.0 else 0.0

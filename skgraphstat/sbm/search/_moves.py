@@ -35,7 +35,7 @@ def count(network: SBMGraph, labels: np.ndarray, tally: BlockTally) -> None:
             ties[k, labels[indices[entry]]] += weights[entry]
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(inner=True)
 def _shift(
     tally: BlockTally,
     links: np.ndarray,
@@ -85,7 +85,7 @@ def detach(
         labels[i] = n_blocks - 1
 
 
-@kernel(no_cpython_wrapper=True)
+@kernel(inner=True)
 def _score_of_two(tally: BlockTally, bernoulli: bool, a: int, b: int) -> float:
     """Return the terms of the log-likelihood that involve block a or block b."""
     ties, mass, excluded, sizes = tally
