@@ -50,12 +50,11 @@ from .terms import (
     twopath,
 )
 
-__all__ = [
-    "ChangeStatistics",
+__all__ = ["ChangeStatistics", "LogisticERGM"]
+__all__ += [
     "DegeneracyError",
     "Formula",
     "I",
-    "LogisticERGM",
     "Term",
     "absdiff",
     "altkstar",

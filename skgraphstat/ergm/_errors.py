@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._model import Model
+from ._model import BoundERGM
 
 
 class DegeneracyError(ValueError):
@@ -22,7 +22,7 @@ class SeparationError(ValueError):
     direction: np.ndarray  # scaled so that one tie moves the log-odds by at most 1
 
 
-def degeneracy(model: Model) -> DegeneracyError:
+def degeneracy(model: BoundERGM) -> DegeneracyError:
     """Name the terms that most likely make the model degenerate, and their remedy."""
     suspects = {term.label: term.safer for term in model.terms if term.safer}
     if suspects:

@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import LazyAttributesMixin, check_number, check_option
 from .._runtime import RandomStateLike, as_seed, child_seed
-from ._goodness import goodness_of_fit
-from ._mcmle import Settings
+from ._formula_estimator import FormulaEstimator
 from ._network import as_network
 from ._prediction import check_ties, log_odds, observed_ties
-from ._result import Result, fit_model
-from ._simulate import sample_graphs
-from ._tables import coefficient_table, diagnostic_table
-from ._transformer import FormulaEstimator
+from .diagnostics._goodness_of_fit import goodness_of_fit
+from .diagnostics._summary import coefficient_table, diagnostic_table
+from .estimation._fit import ERGMFit, fit_model
+from .estimation._mcmle import MCMLESettings
+from .sampling._simulate import sample_graphs
 
 _WORST_LOG_PROBABILITY = np.log(np.finfo(float).eps)  # as in scikit-learn's log_loss
 
@@ -148,7 +148,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             )
         seed, terms, network = as_seed(self.random_state), self._terms(), as_network(X)
         check_ties(X, y)
-        settings = Settings(
+        settings = MCMLESettings(
             self.effective_size, self.max_iter, self.n_jobs, self.verbose
         )
         result = fit_model(
@@ -156,7 +156,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         )
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self._result: Result = result
+        self._result: ERGMFit = result
         self.coef_, self.term_names_ = result.theta.copy(), result.model.names.copy()
         self.method_, self.classes_ = result.method, np.array([0, 1])
         self.converged_, self.n_iter_ = (

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._adjacency import Adjacency, allocate
-from ._change import N_FIELDS, A, Program, scan_pairs
-from ._network import Network
-from .terms._attributes import Attributes, check_width
-from .terms._base import INDEPENDENT, Statistics, Term, as_numbers, bind
+from ._network import ERGMNetwork
+from .formula._arguments import as_numbers, check_width
+from .kernels._adjacency import NeighborLists, allocate
+from .kernels._change import N_FIELDS, A, ComponentTable, scan_pairs
+from .terms._attributes import TermData
+from .terms._base import INDEPENDENT, BoundTerm, Term, bind
 
 # Stands in for an infinite coefficient, so that a change of zero still adds zero.
 HUGE = 1e100
@@ -21,7 +22,7 @@ _CALL_SECONDS = 0.05  # kernel calls grow until they last this long, for Ctrl-C'
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class BoundERGM:
     """Terms bound to a network, with one column of statistics for each parameter.
 
     An estimated decay's column is the derivative of its term's statistic. A model is
@@ -30,19 +31,19 @@ class Model:
     """
 
     terms: tuple[Term, ...]
-    parts: tuple[Statistics, ...]
-    data: Attributes
+    parts: tuple[BoundTerm, ...]
+    data: TermData
 
     @classmethod
-    def bind(cls, terms: Any, network: Network, levels: Any = None) -> "Model":
-        data = Attributes(network, dict(levels or {}))
-        parts: list[Statistics] = []
+    def bind(cls, terms: Any, network: ERGMNetwork, levels: Any = None) -> "BoundERGM":
+        data = TermData(network, dict(levels or {}))
+        parts: list[BoundTerm] = []
         for term in terms:
             parts.append(bind(term, data))
             check_width(sum(len(part.names) for part in parts))
         return cls(tuple(terms), tuple(parts), data)
 
-    def on(self, network: Network) -> "Model":
+    def on(self, network: ERGMNetwork) -> "BoundERGM":
         """Return the same statistics, levels included, for another network."""
         if network.directed != self.network.directed:
             kind = "directed" if self.network.directed else "undirected"
@@ -50,9 +51,9 @@ class Model:
                 f"The model was fitted to a graph that is {kind}, and this one is not. "
                 f"Use as_graph(G, directed={self.network.directed})."
             )
-        return Model.bind(self.terms, network, self.data.levels)
+        return BoundERGM.bind(self.terms, network, self.data.levels)
 
-    def at(self, theta: np.ndarray) -> "Model":
+    def at(self, theta: np.ndarray) -> "BoundERGM":
         """Return the model at the decays in `theta`."""
         if not self.is_decay.any():
             return self
@@ -61,14 +62,14 @@ class Model:
             k = self.owners[column]
             terms[k] = terms[k].at_decay(theta[column])
             parts[k] = bind(terms[k], self.data)
-        return Model(tuple(terms), tuple(parts), self.data)
+        return BoundERGM(tuple(terms), tuple(parts), self.data)
 
-    def only(self, kept: list[int]) -> "Model":
+    def only(self, kept: list[int]) -> "BoundERGM":
         terms = tuple(self.terms[k] for k in kept)
-        return Model(terms, tuple(self.parts[k] for k in kept), self.data)
+        return BoundERGM(terms, tuple(self.parts[k] for k in kept), self.data)
 
     @property
-    def network(self) -> Network:
+    def network(self) -> ERGMNetwork:
         return self.data.network
 
     @cached_property
@@ -125,8 +126,8 @@ class Model:
         return np.where(self.is_decay, np.roll(theta, 1), 1.0)
 
     @cached_property
-    def _packed(self) -> Program:
-        table, numbers, codes = [], _Pool(np.float64), _Pool(np.int64)
+    def _packed(self) -> ComponentTable:
+        table, numbers, codes = [], _ArrayPool(np.float64), _ArrayPool(np.int64)
         column = 0
         for part in self.parts:
             for c in part.components:
@@ -137,9 +138,9 @@ class Model:
             column += len(part.names)
         flat = np.array(table, dtype=np.int64).ravel()
         sizes = len(table), column, self.network.n_nodes
-        return Program(flat, numbers.array(), codes.array(), *sizes)
+        return ComponentTable(flat, numbers.array(), codes.array(), *sizes)
 
-    def program(self, without: Collection[int] = ()) -> Program:
+    def program(self, without: Collection[int] = ()) -> ComponentTable:
         """Return the kernels' table, with no components for the terms in `without`.
 
         The addresses of users' terms hold in one process only, so it is made on use.
@@ -154,7 +155,7 @@ class Model:
             table = table[[k not in without for k, _ in components]]
         return self._packed._replace(components=table.ravel(), n_components=len(table))
 
-    def load(self, edges: np.ndarray, room: int = 0) -> "State":
+    def load(self, edges: np.ndarray, room: int = 0) -> "LoadedGraph":
         """Build the graph one tie at a time, summing the changes into statistics."""
         network = self.network
         mutual = any(part.uses_mutual_layer for part in self.parts)
@@ -162,7 +163,7 @@ class Model:
             network.n_nodes, edges, directed=network.directed, mutual=mutual, room=room
         )
         empty = [np.zeros(len(part.names)) + part.empty for part in self.parts]
-        state = State(self, self.program(), graph, np.concatenate(empty))
+        state = LoadedGraph(self, self.program(), graph, np.concatenate(empty))
         edges = network.sort(edges)  # each tie then goes to the end of its lists
         for batch in timed_batches(0, len(edges)):
             scan_pairs(
@@ -190,12 +191,12 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class LoadedGraph:
     """One graph, loaded for the kernels. Not to be shared between threads."""
 
-    model: Model
-    program: Program
-    graph: Adjacency
+    model: BoundERGM
+    program: ComponentTable
+    graph: NeighborLists
     statistics: np.ndarray
 
     def changes(self, pairs: np.ndarray) -> np.ndarray:
@@ -209,7 +210,7 @@ class State:
         return rows
 
 
-class _Pool:
+class _ArrayPool:
     """Arrays laid end to end, each only once."""
 
     def __init__(self, dtype: Any) -> None:

@@ -18,7 +18,7 @@ _REQUIREMENTS: dict[str, Any] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class ERGMNetwork:
     """Graphs on one numbering of nodes. Only pairs within a graph can be tied.
 
     Pairs are int64 rows, sorted, with the smaller node first unless `directed`. The
@@ -31,7 +31,7 @@ class Network:
     missing: np.ndarray
 
     @classmethod
-    def from_graphs(cls, graphs: list[GraphData]) -> "Network":
+    def from_graphs(cls, graphs: list[GraphData]) -> "ERGMNetwork":
         if len({graph.directed for graph in graphs}) > 1:
             raise ValueError(
                 "Some of the graphs are directed and some are not. Give them one kind "
@@ -103,10 +103,10 @@ class Network:
         ]
 
 
-def as_network(X: Any) -> Network:
+def as_network(X: Any) -> ERGMNetwork:
     """Convert graphs, or `Dyads`, whose other pairs then count as unobserved."""
     if not isinstance(X, Dyads):
-        return Network.from_graphs(check_graphs(X, **_REQUIREMENTS))
+        return ERGMNetwork.from_graphs(check_graphs(X, **_REQUIREMENTS))
     network = whole_network(X)
     if X._is_whole:
         return network
@@ -124,8 +124,8 @@ def as_network(X: Any) -> Network:
     return replace(network, edges=edges, missing=pairs[unknown])
 
 
-def whole_network(dyads: Dyads) -> Network:
-    return Network.from_graphs([check_graph(dyads.graph, **_REQUIREMENTS)])
+def whole_network(dyads: Dyads) -> ERGMNetwork:
+    return ERGMNetwork.from_graphs([check_graph(dyads.graph, **_REQUIREMENTS)])
 
 
 def as_dyads(X: Any) -> list[Dyads]:

@@ -6,19 +6,21 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy.special import expit
 
-from ._model import HUGE, Model
-from ._network import Network, as_dyads, whole_network
-from ._simulate import Simulation, keep_edges
+from ._model import HUGE, BoundERGM
+from ._network import ERGMNetwork, as_dyads, whole_network
+from .sampling._simulate import ERGMSimulation, keep_edges
 
 _FILLS = 16, 400  # least and most draws of unobserved pairs that a prediction averages
 _FILLED_TIES = 200_000  # in all the draws together, between those two
 _BATCH_ENTRIES = 2**22
 
 
-def log_odds(model: Model, theta: np.ndarray, X: Any, seed: SeedSequence) -> np.ndarray:
+def log_odds(
+    model: BoundERGM, theta: np.ndarray, X: Any, seed: SeedSequence
+) -> np.ndarray:
     """Return the log-odds of the pairs of `X`, averaging over any unobserved pairs."""
     views = as_dyads(X)
-    network = Network.from_graphs([whole_network(view).graphs[0] for view in views])
+    network = ERGMNetwork.from_graphs([whole_network(view).graphs[0] for view in views])
     placed = zip(views, network.starts, strict=False)
     pairs = np.concatenate([view._rows() + start for view, start in placed])
     model = model.on(network)
@@ -28,7 +30,7 @@ def log_odds(model: Model, theta: np.ndarray, X: Any, seed: SeedSequence) -> np.
 
     # A draw is conditional on the pair's own state too. Weighting it by one over that
     # state's probability undoes this; an unobserved pair needs no such weight.
-    simulation = Simulation(model, theta, seed, None, guard=False, fill=True)
+    simulation = ERGMSimulation(model, theta, seed, None, guard=False, fill=True)
     keys = network.keys(pairs)
     signs = np.where(np.isin(keys, network.keys(network.edges)), 1.0, -1.0)
     known = ~np.isin(keys, network.keys(network.missing))
@@ -42,7 +44,7 @@ def log_odds(model: Model, theta: np.ndarray, X: Any, seed: SeedSequence) -> np.
 
 
 def _linear(
-    model: Model, coef: np.ndarray, edges: np.ndarray, pairs: np.ndarray
+    model: BoundERGM, coef: np.ndarray, edges: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
     state = model.load(edges)
     parts = np.array_split(pairs, 1 + len(pairs) * len(coef) // _BATCH_ENTRIES)

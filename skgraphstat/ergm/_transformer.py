@@ -7,36 +7,13 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator
 from ..graph import Dyads
-from ._formula import as_terms
-from ._model import Model
+from ._formula_estimator import FormulaEstimator
+from ._model import BoundERGM
 from ._network import as_dyads, as_network
-from .terms._base import REGISTRY
-from .terms._custom import user_definitions
+from .terms._base import as_terms
 
 MAX_ENTRIES = 500_000_000  # of the table that transform returns
-
-
-class FormulaEstimator(GraphEstimator):
-    """Base of the estimators that take a formula."""
-
-    formula: Any
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A worker process has not run the user's decorators, yet a grid search may
-        # hand it any formula, so their terms travel with the estimator.
-        state = dict(super().__getstate__())
-        if definitions := user_definitions():
-            state["_user_terms"] = list(
-                dict.fromkeys([*state.get("_user_terms", []), *definitions])
-            )
-        return state
-
-    def _terms(self) -> list[Any]:
-        carried = [d.term_class() for d in getattr(self, "_user_terms", [])]
-        known = REGISTRY | {cls.__name__: cls for cls in carried}
-        return [term.__sklearn_clone__() for term in as_terms(self.formula, known)]
 
 
 def statistics(graph: Any, formula: Any) -> pd.Series:
@@ -69,8 +46,8 @@ def statistics(graph: Any, formula: Any) -> pd.Series:
     return pd.Series(model.load(model.network.edges).statistics, list(model.names))
 
 
-def _bind_fixed(terms: list[Any], X: Any) -> Model:
-    model = Model.bind(terms, as_network(X))
+def _bind_fixed(terms: list[Any], X: Any) -> BoundERGM:
+    model = BoundERGM.bind(terms, as_network(X))
     if model.is_decay.any():
         name = model.terms[model.owners[model.is_decay][0]].label
         raise ValueError(

@@ -7,12 +7,16 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from skgraphstat import Dyads, LogisticERGM
-from skgraphstat.ergm import _adjacency
-from skgraphstat.ergm._chains import Sampler, autocorrelation_times, start_chains
-from skgraphstat.ergm._formula import as_terms
-from skgraphstat.ergm._model import Model
+from skgraphstat.ergm._model import BoundERGM
 from skgraphstat.ergm._network import as_network
-from skgraphstat.ergm._proposals import AllPairs, MissingPairs
+from skgraphstat.ergm.kernels import _adjacency
+from skgraphstat.ergm.sampling._chains import (
+    TieSampler,
+    autocorrelation_times,
+    start_chains,
+)
+from skgraphstat.ergm.sampling._proposals import AllPairsSpace, MissingPairsSpace
+from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 
 THETA = {False: [0.2, 0.8, -0.4, 0.5], True: [-1.0, 0.8, 0.9, 0.2]}
@@ -54,9 +58,9 @@ def test_sampler_draws_from_the_exact_distribution(world, hidden, bitsets, monke
     monkeypatch.setattr(_adjacency, "MAX_BITSET_NODES", 100 * bitsets)
     (A,) = world.draw(1, 0, hidden)
     network = as_network(world.data([A]))
-    model = Model.bind(as_terms(world.formula), network)
-    space = MissingPairs(model) if hidden else AllPairs(model)
-    sampler = Sampler.at(model, space, np.array(THETA[world.directed]))
+    model = BoundERGM.bind(as_terms(world.formula), network)
+    space = MissingPairsSpace(model) if hidden else AllPairsSpace(model)
+    sampler = TieSampler.at(model, space, np.array(THETA[world.directed]))
     (chain,) = start_chains(network.edges[:0], np.random.SeedSequence(0), 1)
     draws = sampler.advance(chain, 10_000, 150)[1]
 

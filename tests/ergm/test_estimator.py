@@ -211,7 +211,7 @@ def test_a_single_graph_cannot_be_cross_validated():
 def test_slow_standard_errors_show_progress(
     verbose, slow_ties, shown, monkeypatch, capsys
 ):
-    monkeypatch.setattr("skgraphstat.ergm._mple._SLOW_TIES", slow_ties)
+    monkeypatch.setattr("skgraphstat.ergm.estimation._mple._SLOW_TIES", slow_ties)
     model = LogisticERGM(CLOSURE, "mple", random_state=0, verbose=verbose).fit(KARATE)
     model._repr_html_()  # a notebook's display must not start the simulation
     assert "coef_" in dir(model)  # nor must tab completion

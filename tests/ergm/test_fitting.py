@@ -15,18 +15,17 @@ from sklearn.linear_model import LogisticRegression
 from skgraphstat import ChangeStatistics, Dyads, LogisticERGM, as_graph
 from skgraphstat.ergm import (
     DegeneracyError,
-    _design,
-    _mple,
     edgecov,
     edges,
     offset,
     statistics,
 )
-from skgraphstat.ergm._change import scan_pairs
-from skgraphstat.ergm._formula import as_terms
-from skgraphstat.ergm._metropolis import run_chain
-from skgraphstat.ergm._model import Model
+from skgraphstat.ergm._model import BoundERGM
 from skgraphstat.ergm._network import as_network
+from skgraphstat.ergm.estimation import _design, _mple
+from skgraphstat.ergm.kernels._change import scan_pairs
+from skgraphstat.ergm.kernels._metropolis import run_chain
+from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 from tests.ergm.reference import R, misses, prepare
 
@@ -89,7 +88,7 @@ def test_counting_far_pairs_equals_listing_them(terms, directed, monkeypatch):
         covariate = sparse.csr_array(slow.random_matrix(n, 0.01, directed, 1) * 0.5)
         graphs.append(slow.as_data(A, directed)._replace(pair_data={"S": covariate}))
     network = as_network(graphs)
-    model = Model.bind(as_terms(f"edges + edgecov(S) + {terms}"), network)
+    model = BoundERGM.bind(as_terms(f"edges + edgecov(S) + {terms}"), network)
 
     def tabulate():
         design = _design.build_design(model, network.edges)
@@ -98,9 +97,9 @@ def test_counting_far_pairs_equals_listing_them(terms, directed, monkeypatch):
 
     monkeypatch.setattr(_design, "_BATCH_ENTRIES", 30_000)
     visits = []
-    visit = _design._Census.visit
+    visit = _design._PairCensus.visit
     monkeypatch.setattr(
-        _design._Census, "visit", lambda *a: visits.append(1) or visit(*a)
+        _design._PairCensus, "visit", lambda *a: visits.append(1) or visit(*a)
     )
     counted = tabulate()
     assert visits and counted["pairs"].sum() == network.n_observed

@@ -25,8 +25,7 @@ from skgraphstat.ergm import (
     offset,
     statistics,
 )
-from skgraphstat.ergm._formula import as_terms
-from skgraphstat.ergm.terms._base import REGISTRY
+from skgraphstat.ergm.terms._base import REGISTRY, as_terms
 
 
 @pytest.mark.parametrize(

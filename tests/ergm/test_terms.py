@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from skgraphstat import ChangeStatistics, Dyads, as_graph
-from skgraphstat.ergm import _adjacency, edgecov, statistics
+from skgraphstat.ergm import edgecov, statistics
+from skgraphstat.ergm.kernels import _adjacency
 from tests.ergm import slow
 from tests.ergm.reference import R, prepare
 

@@ -12,7 +12,7 @@ nodematch.club      67.0
 dtype: float64
 """
 
-from ._attributes import I
+from ..formula._arguments import I
 from ._base import Formula, Term, offset
 from ._custom import change_statistic
 from ._degrees import (

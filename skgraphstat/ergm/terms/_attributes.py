@@ -1,7 +1,5 @@
 """Node attributes and pair covariates, read and checked as terms need them."""
 
-import difflib
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
@@ -9,32 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._network import Network
-
-MAX_COLUMNS = 1000  # statistics in a model
-
-
-@dataclass(frozen=True)
-class I:  # noqa: E742
-    """Levels given by value, as with R's ``I()``; bare numbers are positions.
-
-    Parameters
-    ----------
-    values : list
-        The levels.
-
-    Examples
-    --------
-    >>> from skgraphstat.ergm.terms import I, nodefactor
-    >>> nodefactor("Grade", levels=I([7, 8]))
-    nodefactor('Grade', levels=I(values=[7, 8]))
-    """
-
-    values: Any
+from .._network import ERGMNetwork
+from ..formula._arguments import choose, label, nearest, places
 
 
 @dataclass(frozen=True)
-class Factor:
+class CategoricalAttribute:
     """A categorical attribute. Codes past `labels` are levels not seen in fitting."""
 
     name: str
@@ -56,10 +34,10 @@ class Factor:
 
 
 @dataclass(eq=False)
-class Attributes:
+class TermData:
     """A network's attributes. `levels` keeps each factor's levels as first seen."""
 
-    network: Network
+    network: ERGMNetwork
     levels: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
 
     def _where(self, index: int) -> str:
@@ -109,7 +87,7 @@ class Attributes:
         self._refuse(~(np.abs(values) < 1e100), column, "is not a finite number", fix)
         return values
 
-    def factor(self, attr: Any) -> Factor:
+    def factor(self, attr: Any) -> CategoricalAttribute:
         names = tuple(attr) if isinstance(attr, list | tuple) and attr else (attr,)
         codes, labels = _factorize(self.column(names[0]))
         for name in names[1:]:
@@ -123,7 +101,7 @@ class Attributes:
         unseen = sorted(set(labels) - set(known))
         position = {label: k for k, label in enumerate(known + unseen)}
         codes = np.array([position[label] for label in labels], dtype=np.int64)[codes]
-        return Factor(".".join(names), codes, known, unseen)
+        return CategoricalAttribute(".".join(names), codes, known, unseen)
 
     def matrices(self, name: str) -> list[Any]:
         for index, graph in enumerate(self.network.graphs):
@@ -155,67 +133,3 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     merged = list(dict.fromkeys(labels[k] for k in order))  # 1 and "1" are one level
     position = {text: k for k, text in enumerate(merged)}
     return np.array([position[text] for text in labels])[codes], merged
-
-
-def label(value: Any) -> str:
-    """Write a value as R does in a coefficient's name."""
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value)
-
-
-def choose(labels: list[str], levels: Any) -> list[int]:
-    """Return the positions that ergm's ``levels=`` argument picks among `labels`."""
-    if levels is None or levels is True:
-        return list(range(len(labels)))
-    given = levels.values if isinstance(levels, I) else levels
-    if isinstance(given, range):
-        check_width(len(given))
-    values = (
-        list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
-    )
-    if isinstance(levels, I) or any(isinstance(x, str) for x in values):
-        position = {text: k for k, text in enumerate(labels)}
-        for text in map(label, values):
-            if text not in position:
-                raise ValueError(f"there is no level {text!r}. {nearest(text, labels)}")
-        return list(dict.fromkeys(position[label(x)] for x in values))
-    if all(isinstance(x, bool | np.bool_) for x in values):
-        if len(values) == len(labels):
-            return [k for k, keep in enumerate(values) if keep]
-    elif all(isinstance(x, Real) and abs(x) in range(len(labels) + 1) for x in values):
-        if min(values) > 0:
-            return list(dict.fromkeys(int(x) - 1 for x in values))
-        if max(values) <= 0:
-            return [k for k in range(len(labels)) if -(k + 1) not in values]
-    raise ValueError(
-        f"{given!r} does not pick among the {len(labels)} levels {labels[:8]}. As in "
-        "R, numbers are positions from 1, and negative ones drop; to give the values, "
-        "write levels=I(c(...)) or quote them."
-    )
-
-
-def places(kept: list[int], size: int) -> np.ndarray:
-    """Return the place of each of `size` positions in `kept`, or -1."""
-    check_width(len(kept))
-    slots = np.full(size, -1, dtype=np.int64)
-    slots[kept] = np.arange(len(kept))
-    return slots
-
-
-def check_width(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise ValueError(
-            f"{n_columns:,} statistics are past the limit of {MAX_COLUMNS:,}. Merge "
-            "levels, or use nodecov or absdiff for an attribute that is a number."
-        )
-
-
-def nearest(name: str, options: Iterable[Any]) -> str:
-    """Return a sentence that suggests the closest options; empty if there are none."""
-    texts = [str(option) for option in options][:10_000]
-    folded = {text.casefold(): text for text in texts}
-    close = difflib.get_close_matches(name.casefold()[:100], folded)
-    if close:
-        return f"Did you mean {' or '.join(repr(folded[text]) for text in close)}?"
-    return f"The choices are: {', '.join(texts[:60])}." if texts else ""

@@ -3,15 +3,16 @@
 import copy
 import inspect
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._change import TAIL
-from ._attributes import Attributes, check_width
+from ..formula._arguments import as_numbers, check_width
+from ..formula._parser import parse_formula
+from ..kernels._change import TAIL
+from ._attributes import TermData
 
 # How far a term looks: its change statistic for a pair more than this many ties apart
 # depends on the two nodes' attributes and degrees alone.
@@ -46,7 +47,7 @@ _PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class Component:
+class TermComponent:
     """One row of the kernel's table; `_change` gives the meaning of each field."""
 
     kind: int
@@ -62,11 +63,11 @@ class Component:
 
 
 @dataclass(frozen=True)
-class Statistics:
+class BoundTerm:
     """A term, made concrete for one network."""
 
     names: list[str]
-    components: list[Component]
+    components: list[TermComponent]
     empty: Any = 0.0  # the statistics of the graph with no ties
     reach: float = INDEPENDENT
     node_keys: list[np.ndarray] = field(default_factory=list)  # the attributes it reads
@@ -93,7 +94,7 @@ class Term(metaclass=_TermType):
     bounds: ClassVar[tuple[float, float]]  # of its decay, if it has one
     safer: ClassVar[str] = ""  # what to use if it makes a model degenerate
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         raise NotImplementedError
 
     def at_decay(self, decay: float) -> "Term":
@@ -173,8 +174,6 @@ class Formula:
     """
 
     def __init__(self, terms: Iterable[Any]) -> None:
-        from .._formula import as_terms
-
         self.terms = [copy.copy(term) for term in as_terms(list(terms))]
 
     def _named(self) -> dict[str, Term]:
@@ -216,6 +215,24 @@ class Formula:
         return " + ".join(map(repr, self.terms))
 
 
+def as_terms(formula: Any, known: Mapping[str, type[Term]] = REGISTRY) -> list[Term]:
+    """Return the terms of a string, a term, a `Formula` or a list of these."""
+    if isinstance(formula, str):
+        return parse_formula(formula, known)
+    if isinstance(formula, Formula):
+        return formula.terms
+    if isinstance(formula, Term):
+        return [formula]
+    if isinstance(formula, type) and issubclass(formula, Term):
+        return [formula()]
+    if isinstance(formula, list | tuple) and formula:
+        return [term for part in formula for term in as_terms(part, known)]
+    raise TypeError(
+        "formula must be a string such as 'edges + triangle', or a sum of terms; got "
+        f"{formula!r:.100}."
+    )
+
+
 @register()
 @dataclass(repr=False)
 class offset(Term):
@@ -233,7 +250,7 @@ class offset(Term):
     term: Any
     coef: Any = None
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         inner = self.term() if isinstance(self.term, _TermType) else self.term
         if not isinstance(inner, Term) or isinstance(inner, offset):
             raise ValueError("it must hold one term, as in offset(edges).")
@@ -247,7 +264,7 @@ class offset(Term):
         return replace(bound, names=names, offset=values)
 
 
-def bind(term: Term, data: Attributes) -> Statistics:
+def bind(term: Term, data: TermData) -> BoundTerm:
     """Make a term concrete, naming it in any error."""
     try:
         if term.directed not in (None, data.network.directed):
@@ -263,41 +280,3 @@ def bind(term: Term, data: Attributes) -> Statistics:
     except ValueError as error:
         raise ValueError(f"In the term {term!r:.200}: {error}") from None
     return bound
-
-
-def as_list(value: Any) -> list[Any]:
-    if isinstance(value, np.ndarray):
-        return value.ravel().tolist()
-    if isinstance(value, Sequence) and not isinstance(value, str):
-        check_width(len(value))
-        return list(value)
-    return [value]
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and value == value
-
-
-def as_counts(name: str, value: Any, least: int) -> np.ndarray:
-    """Return one or more whole numbers as an array."""
-    values = as_list(value)
-    if not values or not all(
-        is_number(x) and least <= x < 2**31 and x == int(x) for x in values
-    ):
-        raise ValueError(
-            f"{name} must be whole numbers from {least}, such as 2 or 2:4."
-        )
-    return np.array(values, dtype=np.int64)
-
-
-def as_numbers(name: str, value: Any, names: list[str]) -> np.ndarray:
-    values = as_list(value)
-    if len(values) != len(names) or not all(map(is_number, values)):
-        raise ValueError(f"{name} must hold one number for each of {names}.")
-    return np.array(values, dtype=float)
-
-
-def as_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be TRUE or FALSE; got {value!r}.")
-    return bool(value)

@@ -14,10 +14,11 @@ from numba.extending import overload_method
 
 from ..._base import check_option
 from ..._runtime import compile_callback
-from .._adjacency import DEGREE, ROW_SIZE, Adjacency, contains, switch
-from .._change import CUSTOM
-from ._attributes import Attributes, label
-from ._base import ANYWHERE, REGISTRY, Component, Statistics, Term, is_number
+from ..formula._arguments import is_number, label
+from ..kernels._adjacency import DEGREE, ROW_SIZE, NeighborLists, contains, switch
+from ..kernels._change import CUSTOM
+from ._attributes import TermData
+from ._base import ANYWHERE, REGISTRY, BoundTerm, Term, TermComponent
 
 _ARRAYS = types.int64, types.int32, types.int64, types.float64
 _SIGNATURE = types.float64(*map(types.CPointer, _ARRAYS), *[types.int64] * 7)
@@ -79,14 +80,14 @@ def change_statistic(
         if len(inspect.signature(function).parameters) < 3:
             raise TypeError(f"{name} must take (graph, i, j), then its own arguments.")
         compiled = numba.njit(boundscheck=True, error_model="numpy")(function)
-        REGISTRY[name] = Definition(compiled, dependent, directed).term_class()
+        REGISTRY[name] = UserTermDefinition(compiled, dependent, directed).term_class()
         return REGISTRY[name]
 
     return decorate if function is None else decorate(function)
 
 
 @dataclass(frozen=True)
-class Definition:
+class UserTermDefinition:
     """A user's function. numba pickles it by value, so it reaches other processes."""
 
     function: Any
@@ -129,21 +130,21 @@ class Definition:
 
 
 class UserTerm(Term):
-    definition: Definition
+    definition: UserTermDefinition
     counterpart = "another term"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         given = list(self.get_params().values())
         values = [_argument(data, value) for value in given]
         arrays = tuple(isinstance(value, str) for value in given)
-        component = Component(
+        component = TermComponent(
             CUSTOM,
             numbers=np.concatenate([[], *values]),
             definition=(self.definition, arrays),
         )
         name = ".".join([self.label, *map(label, given)])
         reach = ANYWHERE if self.definition.dependent else 0
-        return Statistics([name], [component], reach=reach, per_pair=True)
+        return BoundTerm([name], [component], reach=reach, per_pair=True)
 
     def __copy__(self) -> Term:
         return type(self)(**self.get_params())
@@ -152,15 +153,15 @@ class UserTerm(Term):
         return _rebuild, (self.definition, self.get_params())
 
 
-def _rebuild(definition: Definition, params: dict[str, Any]) -> Term:
+def _rebuild(definition: UserTermDefinition, params: dict[str, Any]) -> Term:
     return definition.term_class()(**params)
 
 
-def user_definitions() -> list[Definition]:
+def user_definitions() -> list[UserTermDefinition]:
     return [c.definition for c in list(REGISTRY.values()) if issubclass(c, UserTerm)]
 
 
-def _argument(data: Attributes, value: Any) -> np.ndarray:
+def _argument(data: TermData, value: Any) -> np.ndarray:
     if not isinstance(value, str):
         if not (is_number(value) or isinstance(value, bool)):
             raise ValueError("its arguments must be numbers, or names of attributes.")
@@ -170,15 +171,15 @@ def _argument(data: Attributes, value: Any) -> np.ndarray:
     return data.factor(value).codes.astype(float)
 
 
-class GraphView(NamedTuple):
+class UserGraphView(NamedTuple):
     """The graph as a user's function sees it."""
 
-    adjacency: Adjacency
+    adjacency: NeighborLists
     n_nodes: int
 
 
 @numba.njit
-def _members(view: GraphView, layer: int, node: int) -> np.ndarray:
+def _members(view: UserGraphView, layer: int, node: int) -> np.ndarray:
     if not 0 <= node < view.n_nodes:
         raise IndexError
     rows, row = view.adjacency.rows, ROW_SIZE * (layer + node)
@@ -194,7 +195,7 @@ def _has_edge(view: Any, i: int, j: int) -> bool:
 
 def _add_method(name: str, method: Callable[..., Any]) -> None:
     def select(view: Any, *nodes: Any) -> Any:
-        return method if view.instance_class is GraphView else None
+        return method if view.instance_class is UserGraphView else None
 
     select.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
     overload_method(types.BaseNamedTuple, name)(select)
@@ -225,17 +226,17 @@ def _compile(function: Any, arrays: tuple[bool, ...]) -> Any:
     call = numba.njit(lambda view, i, j, arguments: function(view, i, j, *arguments))
 
     @numba.njit
-    def guarded(view: GraphView, i: int, j: int, arguments: Any) -> float:
+    def guarded(view: UserGraphView, i: int, j: int, arguments: Any) -> float:
         try:
             return float(call(view, i, j, arguments))
         except Exception:  # it cannot cross the C call, so the caller reports the NaN
             return np.nan
 
     def callback(rows, lists, bits, x, n_words, incoming, n, first, i, j, present):  # type: ignore[no-untyped-def]
-        graph = Adjacency(rows, lists, bits, lists, n_words, incoming, np.int64(0))
+        graph = NeighborLists(rows, lists, bits, lists, n_words, incoming, np.int64(0))
         if present:
             switch(graph, i, j, present)
-        value = guarded(GraphView(graph, n), i, j, unpack(x, first, n))
+        value = guarded(UserGraphView(graph, n), i, j, unpack(x, first, n))
         if present:
             switch(graph, i, j, 1 - present)
         return value

@@ -5,20 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._change import DEGREES, HEAD, TAIL
-from ._attributes import Attributes, check_width, label
-from ._base import ANYWHERE, Component, Statistics, Term, as_counts, as_flag, register
-from ._weights import (
-    Decaying,
-    binomials,
-    indicators,
-    possible_counts,
-    running_sum,
-)
+from ..formula._arguments import as_counts, as_flag, check_width, label
+from ..kernels._change import DEGREES, HEAD, TAIL
+from ._attributes import TermData
+from ._base import ANYWHERE, BoundTerm, Term, TermComponent, register
+from ._weights import DecayingTerm, binomials, indicators, possible_counts, running_sum
 
 
 def _degree_sum(
-    data: Attributes,
+    data: TermData,
     side: str,
     names: list[str],
     weights: np.ndarray,
@@ -26,7 +21,7 @@ def _degree_sum(
     by: Any = None,
     among: Any = None,
     levels: Any = None,
-) -> Statistics:
+) -> BoundTerm:
     """Sum `weights` over in-degrees ("i"), out-degrees ("o") or all degrees ("").
 
     `by` sums over each level of an attribute apart; `among` counts ties within one.
@@ -50,10 +45,10 @@ def _degree_sum(
     if among is not None:
         factor = data.factor(among)
         names, within = [f"{name}.{factor.name}" for name in names], factor.codes
-    shared = Component(
+    shared = TermComponent(
         DEGREES, weights.shape[1], numbers=weights, within=within, slots=slots
     )
-    return Statistics(
+    return BoundTerm(
         names,
         [replace(shared, end=end, layers=(a, b)) for end, a, b in ends],
         empty=np.outer(n_nodes, weights[0]).ravel(),
@@ -78,7 +73,7 @@ class isolates(Term):
     {'isolates': 3.0}
     """
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         weights = (possible_counts(data, times=2) == 0).astype(float)
         return _degree_sum(data, "", ["isolates"], weights)
 
@@ -101,21 +96,21 @@ class concurrent(Term):
     levels: Any = None
     directed, counterpart = False, "idegree or odegree"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         weights = (possible_counts(data) >= 2).astype(float)
         groups = {"by": self.by, "levels": self.levels}
         return _degree_sum(data, "", ["concurrent"], weights, **groups)
 
 
 @dataclass(repr=False)
-class _Degree(Term):
+class _DegreeTerm(Term):
     d: Any
     by: Any = None
     homophily: bool = False
     levels: Any = None
     side: ClassVar[str] = ""
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         values = as_counts("d", self.d, 0)
         homophily = as_flag("homophily", self.homophily)
         if homophily and self.by is None:
@@ -127,7 +122,7 @@ class _Degree(Term):
 
 
 @register()
-class degree(_Degree):
+class degree(_DegreeTerm):
     """The number of nodes of each given degree.
 
     Examples
@@ -143,7 +138,7 @@ class degree(_Degree):
 
 
 @register()
-class idegree(_Degree):
+class idegree(_DegreeTerm):
     """The number of nodes of each given in-degree.
 
     Examples
@@ -159,7 +154,7 @@ class idegree(_Degree):
 
 
 @register()
-class odegree(_Degree):
+class odegree(_DegreeTerm):
     """The number of nodes of each given out-degree.
 
     Examples
@@ -175,12 +170,12 @@ class odegree(_Degree):
 
 
 @dataclass(repr=False)
-class _Star(Term):
+class _StarTerm(Term):
     k: Any
     attr: Any = None
     side: ClassVar[str] = ""
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         sizes = as_counts("k", self.k, 1)
         names = [f"{self.label}{k}" for k in sizes]
         weights = binomials(data, sizes)
@@ -188,7 +183,7 @@ class _Star(Term):
 
 
 @register()
-class kstar(_Star):
+class kstar(_StarTerm):
     """The number of stars: a node with `k` of its neighbours.
 
     Examples
@@ -204,7 +199,7 @@ class kstar(_Star):
 
 
 @register()
-class istar(_Star):
+class istar(_StarTerm):
     """The number of in-stars: a node with `k` of the ties it receives.
 
     Examples
@@ -220,7 +215,7 @@ class istar(_Star):
 
 
 @register()
-class ostar(_Star):
+class ostar(_StarTerm):
     """The number of out-stars: a node with `k` of the ties it sends.
 
     Examples
@@ -236,13 +231,13 @@ class ostar(_Star):
 
 
 @dataclass(repr=False)
-class _WeightedDegree(Decaying):
+class _WeightedDegree(DecayingTerm):
     attr: Any = None
     cutoff: Any = None
     levels: Any = None
     side: ClassVar[str] = ""
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         weights, decay = self.table(data)
         names = self.names(f"gw{self.side}deg.fixed", self.label)
         if self.attr is not None:
@@ -304,7 +299,7 @@ class gwodegree(_WeightedDegree):
 
 
 @register()
-class altkstar(Decaying):
+class altkstar(DecayingTerm):
     """The alternating sum of k-stars, whose `decay` is ergm's ``lambda``.
 
     Examples
@@ -322,14 +317,14 @@ class altkstar(Decaying):
     def weights(self, counts: np.ndarray, decay: float) -> np.ndarray:
         return running_sum(running_sum((1 - 1 / decay) ** counts))
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         weights, decay = self.table(data)
         names = self.names("altkstar", "altkstar")
         return replace(_degree_sum(data, "", names, weights), decay=decay)
 
 
 @register()
-class gwd(Decaying):
+class gwd(DecayingTerm):
     """The sum over nodes of ``exp(-decay * degree)``, unlike :class:`gwdegree`.
 
     Examples
@@ -347,7 +342,7 @@ class gwd(Decaying):
     def weights(self, counts: np.ndarray, decay: float) -> np.ndarray:
         return np.exp(-decay * counts)
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         weights, decay = self.table(data)
         bound = _degree_sum(data, "", self.names("gwd.fixed", "gwd"), weights)
         return replace(bound, decay=decay, counts=False)

@@ -9,9 +9,27 @@ from scipy import sparse
 
 from ..._base import check_number
 from ...graph import GraphData
-from .._change import COUNT, DENSE, DIFFERENCE, HEAD, MIXING, NODE_SUM, SPARSE, TAIL
-from ._attributes import Attributes, check_width, choose, label, places
-from ._base import Component, Statistics, Term, as_counts, as_flag, as_list, register
+from ..formula._arguments import (
+    as_counts,
+    as_flag,
+    as_list,
+    check_width,
+    choose,
+    label,
+    places,
+)
+from ..kernels._change import (
+    COUNT,
+    DENSE,
+    DIFFERENCE,
+    HEAD,
+    MIXING,
+    NODE_SUM,
+    SPARSE,
+    TAIL,
+)
+from ._attributes import TermData
+from ._base import BoundTerm, Term, TermComponent, register
 
 
 @register()
@@ -28,20 +46,20 @@ class edges(Term):
     {'edges': 5.0}
     """
 
-    def bind(self, data: Attributes) -> Statistics:
-        return Statistics(["edges"], [Component(COUNT)], counts=True)
+    def bind(self, data: TermData) -> BoundTerm:
+        return BoundTerm(["edges"], [TermComponent(COUNT)], counts=True)
 
 
 @dataclass(repr=False)
-class _Covariate(Term):
+class _CovariateTerm(Term):
     attr: Any
     ends: ClassVar[tuple[int, ...]] = (TAIL, HEAD)
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         names = as_list(self.attr)
         values = [data.numeric(name) for name in names]
         components = [
-            Component(
+            TermComponent(
                 NODE_SUM,
                 numbers=np.concatenate(
                     [x * (TAIL in self.ends), x * (HEAD in self.ends)]
@@ -51,11 +69,11 @@ class _Covariate(Term):
             for column, x in enumerate(values)
         ]
         names = [f"{self.label}.{name}" for name in names]
-        return Statistics(names, components, node_keys=values)
+        return BoundTerm(names, components, node_keys=values)
 
 
 @register("nodemain")
-class nodecov(_Covariate):
+class nodecov(_CovariateTerm):
     """The sum over ties of a numeric attribute at both ends.
 
     Examples
@@ -70,7 +88,7 @@ class nodecov(_Covariate):
 
 
 @register()
-class nodeicov(_Covariate):
+class nodeicov(_CovariateTerm):
     """The sum over ties of the receiver's numeric attribute.
 
     Examples
@@ -87,7 +105,7 @@ class nodeicov(_Covariate):
 
 
 @register()
-class nodeocov(_Covariate):
+class nodeocov(_CovariateTerm):
     """The sum over ties of the sender's numeric attribute.
 
     Examples
@@ -108,25 +126,25 @@ def _dropping(base: Any, levels: Any) -> Any:
 
 
 @dataclass(repr=False)
-class _Factor(Term):
+class _FactorTerm(Term):
     attr: Any
     base: Any = None
     levels: Any = -1
     ends: ClassVar[tuple[int, ...]] = (TAIL, HEAD)
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         factor = data.factor(self.attr)
         slots, labels = factor.slots(_dropping(self.base, self.levels))
-        return Statistics(
+        return BoundTerm(
             [f"{self.label}.{factor.name}.{text}" for text in labels],
-            [Component(COUNT, end=end, slots=slots) for end in self.ends],
+            [TermComponent(COUNT, end=end, slots=slots) for end in self.ends],
             node_keys=[slots],
             counts=True,
         )
 
 
 @register()
-class nodefactor(_Factor):
+class nodefactor(_FactorTerm):
     """The number of tie ends at each level of an attribute but the first.
 
     Examples
@@ -141,7 +159,7 @@ class nodefactor(_Factor):
 
 
 @register()
-class nodeifactor(_Factor):
+class nodeifactor(_FactorTerm):
     """The number of ties received at each level of an attribute but the first.
 
     Examples
@@ -158,7 +176,7 @@ class nodeifactor(_Factor):
 
 
 @register()
-class nodeofactor(_Factor):
+class nodeofactor(_FactorTerm):
     """The number of ties sent from each level of an attribute but the first.
 
     Examples
@@ -175,7 +193,7 @@ class nodeofactor(_Factor):
 
 
 @dataclass(frozen=True)
-class Matching:
+class AttributeMatch:
     """The restriction of a count to nodes that match on an attribute, if any."""
 
     suffixes: list[str]
@@ -183,7 +201,7 @@ class Matching:
     slots: np.ndarray | None = None
 
     @classmethod
-    def on(cls, data: Attributes, attr: Any, diff: Any, levels: Any) -> "Matching":
+    def on(cls, data: TermData, attr: Any, diff: Any, levels: Any) -> "AttributeMatch":
         diff = as_flag("diff", diff)
         if attr is None:
             if diff or levels is not None:
@@ -199,13 +217,15 @@ class Matching:
             )
         return cls([f".{factor.name}"], factor.codes, np.minimum(slots, 0))
 
-    def component(self, kind: int, **fields: Any) -> Component:
-        return Component(kind, within=self.within, slots=self.slots, **fields)
+    def component(self, kind: int, **fields: Any) -> TermComponent:
+        return TermComponent(kind, within=self.within, slots=self.slots, **fields)
 
-    def count(self, name: str, components: list[Component], **facts: Any) -> Statistics:
+    def count(
+        self, name: str, components: list[TermComponent], **facts: Any
+    ) -> BoundTerm:
         names = [name + suffix for suffix in self.suffixes]
         keys = [] if self.within is None else [self.within]
-        return Statistics(names, components, node_keys=keys, counts=True, **facts)
+        return BoundTerm(names, components, node_keys=keys, counts=True, **facts)
 
 
 @register("match")
@@ -228,11 +248,11 @@ class nodematch(Term):
     keep: Any = None
     levels: Any = None
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         if self.attr is None:
             raise ValueError("it needs an attribute's name.")
         levels = self.levels if self.keep is None else self.keep
-        matching = Matching.on(data, self.attr, self.diff, levels)
+        matching = AttributeMatch.on(data, self.attr, self.diff, levels)
         return matching.count("nodematch", [matching.component(COUNT)])
 
 
@@ -256,7 +276,7 @@ class nodemix(Term):
     levels: Any = None
     levels2: Any = -1
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         factor = data.factor(self.attr)
         slots, labels = factor.slots(self.levels)
         size, directed = len(labels), data.network.directed
@@ -272,9 +292,9 @@ class nodemix(Term):
             if not directed:
                 table[b, a] = slot
         codes = np.concatenate([slots % (size + 1), table.ravel()])
-        return Statistics(
+        return BoundTerm(
             [f"mix.{factor.name}.{names[k]}" for k in kept],
-            [Component(MIXING, width=size + 1, codes=codes)],
+            [TermComponent(MIXING, width=size + 1, codes=codes)],
             node_keys=[slots],
             counts=True,
         )
@@ -298,12 +318,12 @@ class absdiff(Term):
     attr: Any
     pow: float = 1
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         check_number("pow", self.pow, 0, 100, strict=True)
         values = data.numeric(self.attr)
-        return Statistics(
+        return BoundTerm(
             [f"absdiff{'' if self.pow == 1 else label(self.pow)}.{self.attr}"],
-            [Component(DIFFERENCE, numbers=np.append(values, self.pow))],
+            [TermComponent(DIFFERENCE, numbers=np.append(values, self.pow))],
             node_keys=[values],
         )
 
@@ -325,7 +345,7 @@ class edgecov(Term):
     x: Any
     name: str | None = None
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         network, named = data.network, isinstance(self.x, str)
         given = data.matrices(self.x) if named else [self.x] * len(network.graphs)
         matrices = list(map(_check_matrix, given, network.graphs))
@@ -334,16 +354,16 @@ class edgecov(Term):
             matrix = sparse.csr_array(sparse.block_diag(matrices))
             matrix.sum_duplicates()
             codes = np.concatenate([matrix.indptr, matrix.indices])
-            return Statistics(
+            return BoundTerm(
                 names,
-                [Component(SPARSE, numbers=matrix.data, codes=codes)],
+                [TermComponent(SPARSE, numbers=matrix.data, codes=codes)],
                 pattern=np.column_stack(matrix.nonzero()).astype(np.int64),
             )
         flat = [(m.toarray() if sparse.issparse(m) else m).ravel() for m in matrices]
         lengths = network.sizes[network.membership]
         rows = np.cumsum(lengths) - lengths - network.starts[network.membership]
-        component = Component(DENSE, numbers=np.concatenate(flat), codes=rows)
-        return Statistics(names, [component], per_pair=True)
+        component = TermComponent(DENSE, numbers=np.concatenate(flat), codes=rows)
+        return BoundTerm(names, [component], per_pair=True)
 
 
 def _check_matrix(matrix: Any, graph: GraphData) -> Any:

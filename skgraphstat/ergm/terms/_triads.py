@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..._base import check_option
-from .._change import (
+from ..formula._arguments import as_counts
+from ..kernels._change import (
     ALL,
     CLOSURE,
     HEAD,
@@ -18,11 +19,11 @@ from .._change import (
     TWO_PATHS,
     UNTIED,
 )
-from ._attributes import Attributes
-from ._base import Component, Statistics, Term, as_counts, register
+from ._attributes import TermData
+from ._base import BoundTerm, Term, TermComponent, register
 from ._degrees import kstar
-from ._independent import Matching
-from ._weights import Decaying, binomials, indicators
+from ._independent import AttributeMatch
+from ._weights import DecayingTerm, binomials, indicators
 
 # A shared partner of the pair (i, j) is listed in one layer of i and in one of j.
 _OUT, _IN, _MUTUAL = 0, 1, 2
@@ -37,7 +38,7 @@ _REVERSED = {_OUT: _IN, _IN: _OUT, _MUTUAL: _MUTUAL}
 _GAINING_ENDS = {_OUT: [TAIL], _IN: [HEAD], _MUTUAL: [TAIL, HEAD]}
 
 
-def _rows(data: Attributes, *layers: int) -> tuple[int, ...]:
+def _rows(data: TermData, *layers: int) -> tuple[int, ...]:
     return tuple(k * data.network.n_nodes * data.network.directed for k in layers)
 
 
@@ -62,19 +63,19 @@ class mutual(Term):
     levels: Any = None
     directed, counterpart = True, "edges"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         levels = self.levels if self.keep is None else self.keep
         steps = np.array([0.0, 1.0])
         if self.by is None:
-            matching = Matching.on(data, self.same, self.diff, levels)
+            matching = AttributeMatch.on(data, self.same, self.diff, levels)
             component = matching.component(RECIPROCITY, numbers=steps)
             name = "mutual.same" if self.diff else "mutual"
             return matching.count(name, [component], reach=1)
         if self.same is not None:
             raise ValueError("give either same or by.")
-        matching = Matching.on(data, self.by, True, levels)
+        matching = AttributeMatch.on(data, self.by, True, levels)
         each_end = [
-            Component(RECIPROCITY, end=end, numbers=steps, slots=matching.slots)
+            TermComponent(RECIPROCITY, end=end, numbers=steps, slots=matching.slots)
             for end in (TAIL, HEAD)
         ]
         return matching.count("mutual.by", each_end, reach=1)
@@ -100,9 +101,9 @@ class asymmetric(Term):
     levels: Any = None
     directed, counterpart = True, "edges"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         levels = self.levels if self.keep is None else self.keep
-        matching = Matching.on(data, self.attr, self.diff, levels)
+        matching = AttributeMatch.on(data, self.attr, self.diff, levels)
         component = matching.component(RECIPROCITY, numbers=np.array([1.0, -1.0]))
         return matching.count("asymmetric", [component], reach=1)
 
@@ -123,23 +124,23 @@ class twopath(Term):
 
     safer = "gwdsp"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         stars = replace(kstar(2).bind(data), names=["twopath"])
         if data.network.directed:
-            return replace(stars, components=[Component(TWO_PATHS)])
+            return replace(stars, components=[TermComponent(TWO_PATHS)])
         return stars
 
 
 @dataclass(repr=False)
-class _Closure(Term):
+class _ClosureTerm(Term):
     attr: Any = None
     diff: bool = False
     levels: Any = None
     safer = "gwesp"
     closed: ClassVar[tuple[str, ...]] = ()  # the partners that a new tie closes
 
-    def bind(self, data: Attributes) -> Statistics:
-        matching = Matching.on(data, self.attr, self.diff, self.levels)
+    def bind(self, data: TermData) -> BoundTerm:
+        matching = AttributeMatch.on(data, self.attr, self.diff, self.levels)
         components = [
             matching.component(CLOSURE, layers=_rows(data, *_LAYERS[kind]))
             for kind in (self.closed if data.network.directed else ["OTP"])
@@ -148,7 +149,7 @@ class _Closure(Term):
 
 
 @register("triangles")
-class triangle(_Closure):
+class triangle(_ClosureTerm):
     """The number of triangles; if directed, of transitive and cyclic triples.
 
     Examples
@@ -164,7 +165,7 @@ class triangle(_Closure):
 
 
 @register("ttriad")
-class ttriple(_Closure):
+class ttriple(_ClosureTerm):
     """The number of transitive triples: i to j, j to k, and i to k.
 
     Examples
@@ -180,7 +181,7 @@ class ttriple(_Closure):
 
 
 @register("ctriad")
-class ctriple(_Closure):
+class ctriple(_ClosureTerm):
     """The number of cyclic triples: i to j, j to k, and k to i.
 
     Examples
@@ -196,8 +197,8 @@ class ctriple(_Closure):
 
 
 def _partner_sum(
-    data: Attributes, pairs: int, kind: str, names: list[str], weights: np.ndarray
-) -> Statistics:
+    data: TermData, pairs: int, kind: str, names: list[str], weights: np.ndarray
+) -> BoundTerm:
     """Sum `weights` over the shared partners of tied, untied or all pairs."""
     first, second = _LAYERS[kind]
     if data.network.directed:  # the node that gains may be the pair's first or second
@@ -205,7 +206,7 @@ def _partner_sum(
         gains = [(end, *role) for role in roles for end in _GAINING_ENDS[role[0]]]
     else:
         gains = [(end, _OUT, _OUT, _OUT) for end in (TAIL, HEAD)]
-    shared = Component(PARTNERS, weights.shape[1], numbers=weights, pairs=pairs)
+    shared = TermComponent(PARTNERS, weights.shape[1], numbers=weights, pairs=pairs)
     components = [
         replace(shared, end=end, layers=_rows(data, own, other, _REVERSED[other], ties))
         for end, own, other, ties in gains
@@ -218,7 +219,7 @@ def _partner_sum(
         components.append(
             replace(shared, kind=OWN_PARTNERS, numbers=signed, layers=layers)
         )
-    return Statistics(
+    return BoundTerm(
         names,
         components,
         empty=0.0 if pairs == TIED else data.network.n_pairs * weights[0],
@@ -229,18 +230,18 @@ def _partner_sum(
     )
 
 
-def _typed(data: Attributes, stem: str, kind: Any) -> str:
+def _typed(data: TermData, stem: str, kind: Any) -> str:
     check_option("type", kind, _LAYERS)
     return f"{stem}.{kind}" if data.network.directed else stem
 
 
 @dataclass(repr=False)
-class _Partners(Term):
+class _PartnerTerm(Term):
     d: Any
     type: str = "OTP"
     pairs: ClassVar[int] = ALL
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         values, stem = as_counts("d", self.d, 0), _typed(data, self.label, self.type)
         names = [f"{stem}{d}" for d in values]
         return _partner_sum(
@@ -249,7 +250,7 @@ class _Partners(Term):
 
 
 @register("desp")
-class esp(_Partners):
+class esp(_PartnerTerm):
     """The number of ties whose ends share each given number of partners.
 
     Examples
@@ -265,7 +266,7 @@ class esp(_Partners):
 
 
 @register("ddsp")
-class dsp(_Partners):
+class dsp(_PartnerTerm):
     """The number of pairs that share each given number of partners.
 
     Examples
@@ -279,7 +280,7 @@ class dsp(_Partners):
 
 
 @register("dnsp")
-class nsp(_Partners):
+class nsp(_PartnerTerm):
     """The number of untied pairs that share each given number of partners.
 
     Examples
@@ -295,12 +296,12 @@ class nsp(_Partners):
 
 
 @dataclass(repr=False)
-class _WeightedPartners(Decaying):
+class _WeightedPartners(DecayingTerm):
     cutoff: Any = None
     type: str = "OTP"
     pairs: ClassVar[int] = ALL
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         (weights, decay), stem = self.table(data), _typed(data, self.label, self.type)
         names = self.names(f"{stem}.fixed", stem)
         bound = _partner_sum(data, self.pairs, self.type, names, weights)
@@ -370,7 +371,7 @@ class ktriangle(Term):
     k: Any
     directed, counterpart, safer = False, "esp or ttriple", "gwesp"
 
-    def bind(self, data: Attributes) -> Statistics:
+    def bind(self, data: TermData) -> BoundTerm:
         sizes = as_counts("k", self.k, 1)
         weights = binomials(data, sizes) / np.where(sizes == 1, 3, 1)
         return _partner_sum(
@@ -378,7 +379,7 @@ class ktriangle(Term):
         )
 
 
-class shared_partner_count(_Closure):
+class shared_partner_count(_ClosureTerm):
     """No statistic: its change is a pair's number of (outgoing two-path) partners."""
 
     closed = ("OTP",)

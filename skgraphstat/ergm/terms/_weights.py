@@ -7,15 +7,16 @@ import numpy as np
 from scipy.special import comb
 
 from ..._base import check_number
-from ._attributes import Attributes, label
-from ._base import Term, as_flag
+from ..formula._arguments import as_flag, label
+from ._attributes import TermData
+from ._base import Term
 
 MAX_WEIGHTS = 50_000_000  # entries of one term's table
 MAX_DECAY = 20.0  # by then the weights are the counts themselves
 _STEP = 1e-5  # of the central difference: balances rounding against curvature
 
 
-def possible_counts(data: Attributes, width: int = 1, times: int = 1) -> np.ndarray:
+def possible_counts(data: TermData, width: int = 1, times: int = 1) -> np.ndarray:
     """Return every count that a table of weights must cover, as a column."""
     size = times * int(data.network.sizes.max()) + 1
     if size * width > MAX_WEIGHTS:
@@ -26,11 +27,11 @@ def possible_counts(data: Attributes, width: int = 1, times: int = 1) -> np.ndar
     return np.arange(size)[:, None]
 
 
-def indicators(data: Attributes, values: np.ndarray) -> np.ndarray:
+def indicators(data: TermData, values: np.ndarray) -> np.ndarray:
     return (possible_counts(data, len(values)) == values).astype(float)
 
 
-def binomials(data: Attributes, sizes: np.ndarray) -> np.ndarray:
+def binomials(data: TermData, sizes: np.ndarray) -> np.ndarray:
     return np.minimum(np.round(comb(possible_counts(data, len(sizes)), sizes)), 1e300)
 
 
@@ -40,7 +41,7 @@ def running_sum(steps: np.ndarray) -> np.ndarray:
 
 
 @dataclass(repr=False)
-class Decaying(Term):
+class DecayingTerm(Term):
     """A term whose weights have a parameter, which is either fixed or estimated."""
 
     decay: Any = None
@@ -56,7 +57,7 @@ class Decaying(Term):
     def at_decay(self, decay: float) -> Term:
         return replace(self, decay=float(decay), fixed=False)
 
-    def table(self, data: Attributes) -> tuple[np.ndarray, float | None]:
+    def table(self, data: TermData) -> tuple[np.ndarray, float | None]:
         """Return the weights, beside their derivative if the decay is estimated."""
         if self.fixed is None and self.decay is not None:
             raise ValueError(

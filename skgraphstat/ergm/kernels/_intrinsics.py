@@ -7,7 +7,7 @@ import numba.extending
 from llvmlite import ir
 from numba import types
 
-from .._runtime import kernel
+from ..._runtime import kernel
 
 # A kernel that only other kernels call: it needs no wrapper for Python.
 helper = kernel(no_cpython_wrapper=True, forceinline=True)

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.random import SeedSequence
 
-from .._runtime import child_seed, single_threaded_blas
-from ._errors import DegeneracyError
-from ._logistic import Estimate
-from ._mcmle import Settings
+from ..._runtime import child_seed, single_threaded_blas
+from .._errors import DegeneracyError
+from .._model import BoundERGM
+from .._network import ERGMNetwork
+from ..diagnostics._summary import trace_table
+from ._logistic import ERGMEstimate
+from ._mcmle import MCMLESettings
 from ._mle import fit_exactly, fit_monte_carlo
-from ._model import Model
 from ._mple import fit_mple, ridge, sandwich
-from ._network import Network
-from ._tables import trace_table
 
 
 @dataclass(eq=False)
-class Result:
+class ERGMFit:
     """A fit, with its model at the estimated decays."""
 
-    model: Model
-    estimate: Estimate
+    model: BoundERGM
+    estimate: ERGMEstimate
     method: str
     alpha: float
     seed: SeedSequence
@@ -116,16 +116,16 @@ class Result:
 
 def fit_model(
     terms: list[Any],
-    network: Network,
+    network: ERGMNetwork,
     method: str,
     alpha: float,
     offset_coef: Any,
-    settings: Settings,
+    settings: MCMLESettings,
     seed: SeedSequence,
-) -> Result:
+) -> ERGMFit:
     _refuse_constant(network)
-    model = Model.bind(terms, network)
-    start = Estimate(model.initial(offset_coef), ~model.is_offset)
+    model = BoundERGM.bind(terms, network)
+    start = ERGMEstimate(model.initial(offset_coef), ~model.is_offset)
     deviations, fit_seed = None, child_seed(seed, 0)
     with single_threaded_blas():
         if not model.is_dependent.any():
@@ -136,10 +136,10 @@ def fit_model(
         else:
             method = "monte_carlo"
             estimate, deviations = fit_monte_carlo(model, start, settings, fit_seed)
-    return Result(model.at(estimate.theta), estimate, method, alpha, seed, deviations)
+    return ERGMFit(model.at(estimate.theta), estimate, method, alpha, seed, deviations)
 
 
-def _refuse_constant(network: Network) -> None:
+def _refuse_constant(network: ERGMNetwork) -> None:
     n_ties, n_pairs = len(network.edges), network.n_observed
     if n_ties in (0, n_pairs):
         subject = "The graph has" if len(network.graphs) == 1 else "The graphs have"

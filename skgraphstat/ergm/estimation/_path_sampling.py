@@ -9,11 +9,17 @@ where they reduce the error most.
 import numpy as np
 from numpy.random import SeedSequence
 
-from .._runtime import child_seed
-from ._chains import Sample, Sampler, autocorrelation_times, grow, start_chains
-from ._logistic import Estimate
+from ..._runtime import child_seed
+from .._model import HUGE
+from ..sampling._chains import (
+    ChainSample,
+    TieSampler,
+    autocorrelation_times,
+    grow,
+    start_chains,
+)
+from ._logistic import ERGMEstimate
 from ._mcmle import MonteCarloFit
-from ._model import HUGE
 
 _N_POINTS = 10
 _LEAST_ERROR = 0.12  # the error aimed for, at an effective size of 1,000
@@ -24,7 +30,10 @@ _MAX_ROUNDS = 4
 
 
 def path_loglik(
-    fit: MonteCarloFit, estimate: Estimate, submodel: Estimate, seed: SeedSequence
+    fit: MonteCarloFit,
+    estimate: ERGMEstimate,
+    submodel: ERGMEstimate,
+    seed: SeedSequence,
 ) -> tuple[float, float]:
     """Return the log-likelihood at the estimate, and its Monte Carlo standard error."""
     model = fit.model.at(estimate.theta)
@@ -43,10 +52,10 @@ def path_loglik(
         )
         for k, earlier in enumerate(fit.point.samples):
             ties = earlier.chains[point % len(earlier.chains)].ties
-            sampler = Sampler.at(model, earlier.sampler.space, coef)
+            sampler = TieSampler.at(model, earlier.sampler.space, coef)
             chains = start_chains(ties, child_seed(seed, point, k), 1)
             memory = sampler.sweep + t**2 * earlier.memory
-            samples.append(Sample(sampler, chains, memory))
+            samples.append(ChainSample(sampler, chains, memory))
             directions.append(direction if k else -direction)
         if len(fit.spaces) == 1:
             constant += direction @ observed
@@ -72,7 +81,7 @@ def path_loglik(
     return float(loglik), float(np.sqrt(variances.sum()))
 
 
-def _slope(sample: Sample, direction: np.ndarray) -> tuple[float, float]:
+def _slope(sample: ChainSample, direction: np.ndarray) -> tuple[float, float]:
     """Return the mean of the statistics along a direction, and that mean's variance."""
     values = sample.kept @ direction
     tau = autocorrelation_times(values[..., None])[0]

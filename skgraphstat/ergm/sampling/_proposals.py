@@ -3,23 +3,23 @@
 import numpy as np
 from scipy.special import expit
 
-from ._design import Classes
-from ._metropolis import Moves
-from ._model import Model
-from .terms._base import INDEPENDENT
+from .._model import BoundERGM
+from ..kernels._metropolis import TieProposals
+from ..terms._base import INDEPENDENT
+from ._node_classes import NodeClasses
 
 _MAX_CELLS = 2**14  # more would be sharper, but would not stay in the cache
-_TICKETS = 8  # for each cell, on average; every cell gets at least one
+_ENTRIES_PER_CELL = 8  # for each cell, on average; every cell gets at least one
 _UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
 _RUNAWAY = 4  # a graph with this many times the observed ties shows degeneracy
 _CLOSING = 0.4  # share of additions that close a path, if the model has closure
 _RETURNING = 0.2  # share that return a tie, if it has reciprocity
 
 
-class AllPairs:
+class AllPairsSpace:
     """Any pair may change. Pairs are weighted by the attribute terms of the model."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: BoundERGM) -> None:
         network = self.network = model.network
         self.fixed = network.edges[:0]
         self.expected_ties = len(network.edges) * network.n_pairs / network.n_observed
@@ -27,10 +27,10 @@ class AllPairs:
         self.runaway = int(_RUNAWAY * self.expected_ties) + 100
         if untied > 150:  # a smaller graph may be nearly complete by chance
             self.runaway = min(self.runaway, int(network.n_pairs - untied / 4))
-        classes, self.tabled = Classes(network, network.membership), []
+        classes, self.tabled = NodeClasses(network, network.membership), []
         for k, part in enumerate(model.parts):
             if part.reach == INDEPENDENT and not part.per_pair and part.pattern is None:
-                finer = Classes(
+                finer = NodeClasses(
                     network, model.classes([classes.codes, *part.node_keys])
                 )
                 if finer.n_peers.sum() <= max(_MAX_CELLS, classes.n_peers.sum()):
@@ -46,13 +46,13 @@ class AllPairs:
         self.closing = _CLOSING * (max(reaches) >= 2)
         self.returning = _RETURNING * (network.directed and max(reaches) >= 1)
 
-    def moves(self, model: Model, coef: np.ndarray) -> Moves:
+    def moves(self, model: BoundERGM, coef: np.ndarray) -> TieProposals:
         sizes = self.cells[:, 1] * self.cells[:, 3]
         log_odds = self.rows @ coef
         odds = np.exp(log_odds - log_odds.max())
         density = (self.expected_ties + 1) / (self.network.n_pairs + 1)
         chances = np.minimum(odds * density / np.average(odds, weights=sizes), 1)
-        tickets, shares = _raffle(chances * sizes, sizes)
+        proposal_table, shares = _build_proposal_table(chances * sizes, sizes)
         if not self.network.directed:
             shares = shares + shares[self.mirrors]
         shares *= (1 - self.closing - self.returning) / sizes
@@ -63,17 +63,17 @@ class AllPairs:
             self.members,
             self.places.ravel(),
         )
-        return Moves(tickets, *arrays, self.closing, self.returning)
+        return TieProposals(proposal_table, *arrays, self.closing, self.returning)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
         return self.places[ties[:, 0], 0] + self.places[ties[:, 1], 1]
 
 
-class MissingPairs:
+class MissingPairsSpace:
     """Only unobserved pairs may change, each weighted by its chance given the rest."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: BoundERGM) -> None:
         network = self.network = model.network
         self.fixed = network.edges
         size = len(network.missing)
@@ -89,14 +89,16 @@ class MissingPairs:
             self.tabled = [k for k, part in parts if part.reach == INDEPENDENT]
             self.rows = _table(model, self.tabled, network.missing)
 
-    def moves(self, model: Model, coef: np.ndarray) -> Moves:
+    def moves(self, model: BoundERGM, coef: np.ndarray) -> TieProposals:
         missing, state = self.network.missing, model.load(self.fixed)
         parts = np.array_split(missing, 1 + missing.size * len(coef) // 2**22)
         chances = expit(np.concatenate([state.changes(part) @ coef for part in parts]))
-        tickets, shares = _raffle(chances + 1e-300, np.ones(len(missing)), 2)
+        proposal_table, shares = _build_proposal_table(
+            chances + 1e-300, np.ones(len(missing)), 2
+        )
         unused = np.zeros(0, dtype=np.int64)
-        return Moves(
-            tickets,
+        return TieProposals(
+            proposal_table,
             self.cells.ravel(),
             shares,
             self.rows.ravel(),
@@ -111,7 +113,7 @@ class MissingPairs:
         return np.searchsorted(self.keys, self.network.keys(ties))
 
 
-def _table(model: Model, terms: list[int], pairs: np.ndarray) -> np.ndarray:
+def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
     """Return the change statistics of these dyad-independent terms only."""
     rows = np.zeros((len(pairs), len(model.names)))
     if terms:
@@ -120,8 +122,8 @@ def _table(model: Model, terms: list[int], pairs: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _raffle(
-    weights: np.ndarray, sizes: np.ndarray, per_cell: int = _TICKETS
+def _build_proposal_table(
+    weights: np.ndarray, sizes: np.ndarray, per_cell: int = _ENTRIES_PER_CELL
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return tickets to draw cells by, and the exact share of them that each holds."""
     shares = (1 - _UNIFORM) * weights / weights.sum() + _UNIFORM * sizes / sizes.sum()

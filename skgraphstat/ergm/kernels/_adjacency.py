@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import kernel
+from ..._runtime import kernel
 from ._intrinsics import count_bits, helper, short_loop
 
 MAX_BITSET_NODES = 4096  # past this, searching a list beats missing the cache
@@ -18,7 +18,7 @@ _LOPSIDED = 4  # from this ratio of lengths, searching a list beats merging with
 START, DEGREE, CAPACITY, ROW_SIZE = 0, 1, 2, 3
 
 
-class Adjacency(NamedTuple):
+class NeighborLists(NamedTuple):
     """Flat arrays in Python, and pointers to them inside kernels."""
 
     rows: Any  # int64: START, DEGREE and CAPACITY of each row
@@ -32,7 +32,7 @@ class Adjacency(NamedTuple):
 
 def allocate(
     n_nodes: int, edges: np.ndarray, *, directed: bool, mutual: bool, room: int
-) -> Adjacency:
+) -> NeighborLists:
     """Return an empty graph with space for `edges`, and `room` more at each node."""
     sent, received = (np.bincount(ends, minlength=n_nodes) for ends in edges.T)
     layers = [sent, received, sent][: 2 + mutual] if directed else [sent + received]
@@ -42,7 +42,7 @@ def allocate(
     stops = np.cumsum(rows[:, CAPACITY])
     rows[1:, START] = stops[:-1]
     n_words = -(-n_nodes // 64) if n_nodes <= MAX_BITSET_NODES else 0
-    return Adjacency(
+    return NeighborLists(
         rows.ravel(),
         np.zeros(stops[-1] + 1, dtype=np.int32),
         np.zeros(len(rows) * n_words, dtype=np.int64),
@@ -64,7 +64,7 @@ def search(values: Any, start: int, size: int, wanted: int) -> int:
 
 
 @helper
-def contains(graph: Adjacency, row: int, node: int) -> int:
+def contains(graph: NeighborLists, row: int, node: int) -> int:
     """Return 1 if the row lists the node, and otherwise 0."""
     if graph.n_words:
         return (graph.bits[row * graph.n_words + (node >> 6)] >> (node & 63)) & 1
@@ -73,7 +73,7 @@ def contains(graph: Adjacency, row: int, node: int) -> int:
 
 
 @helper
-def gather(graph: Adjacency, row: int, other: int, shift: int) -> int:
+def gather(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     """Count the nodes that both rows list, leaving them in `found` from `shift` on."""
     end, n_words = shift, graph.n_words
     if 0 < n_words <= _FEW_WORDS:
@@ -90,7 +90,7 @@ def gather(graph: Adjacency, row: int, other: int, shift: int) -> int:
 
 
 @kernel(no_cpython_wrapper=True)  # not inlined, which would be slow to compile
-def _gather_lists(graph: Adjacency, row: int, other: int, shift: int) -> int:
+def _gather_lists(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     end, n_words = shift, graph.n_words
     if graph.rows[ROW_SIZE * row + DEGREE] > graph.rows[ROW_SIZE * other + DEGREE]:
         row, other = other, row
@@ -115,7 +115,7 @@ def _gather_lists(graph: Adjacency, row: int, other: int, shift: int) -> int:
 
 
 @helper
-def count_common(graph: Adjacency, row: int, other: int, shift: int) -> int:
+def count_common(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     """Count the nodes that both rows list, sparing the first `shift` of `found`."""
     n_words = graph.n_words
     if n_words == 1:
@@ -132,7 +132,7 @@ def count_common(graph: Adjacency, row: int, other: int, shift: int) -> int:
 
 
 @helper
-def _switch_member(graph: Adjacency, row: int, node: int, present: int) -> bool:
+def _switch_member(graph: NeighborLists, row: int, node: int, present: int) -> bool:
     start, size = graph.rows[ROW_SIZE * row], graph.rows[ROW_SIZE * row + DEGREE]
     lists, position = graph.lists, start + size
     if present:  # shift down from the end until the node is overwritten
@@ -154,7 +154,7 @@ def _switch_member(graph: Adjacency, row: int, node: int, present: int) -> bool:
 
 
 @helper
-def switch(graph: Adjacency, i: int, j: int, present: int) -> bool:
+def switch(graph: NeighborLists, i: int, j: int, present: int) -> bool:
     """Remove the tie if it is `present`, or add it. Return whether a row is full."""
     full = _switch_member(graph, i, j, present)
     full |= _switch_member(graph, graph.incoming + j, i, present)

@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._runtime import kernel, random_below, random_uniform
-from ._adjacency import DEGREE, ROW_SIZE, Adjacency, contains, gather, switch
-from ._change import Program, as_pointers, change
+from ..._runtime import kernel, random_below, random_uniform
+from ._adjacency import DEGREE, ROW_SIZE, NeighborLists, contains, gather, switch
+from ._change import ComponentTable, as_pointers, change
 from ._intrinsics import pointer, short_loop
 
 RUNNING, NEEDS_ROOM, NOT_FINITE = 0, 1, 2
@@ -28,10 +28,10 @@ _MOST_ACCEPTED = 0.99  # a chain that never rejected could cycle
 _CERTAIN = 500.0  # log-odds whose exponential is still finite
 
 
-class Moves(NamedTuple):
+class TieProposals(NamedTuple):
     """How ties are proposed. A cell is a run of senders by a run of receivers."""
 
-    tickets: np.ndarray  # cells, each repeated in proportion to its weight
+    proposal_table: np.ndarray  # cells, each repeated in proportion to its weight
     cells: np.ndarray  # start and size of the senders, then receivers, in `members`
     chances: np.ndarray  # that the table proposes any one pair of each cell
     changes: (
@@ -45,9 +45,9 @@ class Moves(NamedTuple):
 
 @kernel
 def run_chain(
-    arrays: Adjacency,
-    program: Program,
-    moves: Moves,
+    arrays: NeighborLists,
+    program: ComponentTable,
+    moves: TieProposals,
     coef: np.ndarray,
     tie_list: np.ndarray,
     counters: np.ndarray,
@@ -64,7 +64,7 @@ def run_chain(
     tie that may be removed. `work` holds the statistics, and as much space again.
     """
     graph, model = as_pointers(arrays, program)
-    tickets, cells = pointer(moves.tickets), pointer(moves.cells)
+    proposal_table, cells = pointer(moves.proposal_table), pointer(moves.cells)
     members, places = pointer(moves.members), pointer(moves.places)
     chances, theta = pointer(moves.chances), pointer(coef)
     ties, values, saved = pointer(tie_list), pointer(work), pointer(draws)
@@ -81,7 +81,7 @@ def run_chain(
         choice = 0.0 if present else random_uniform(rng)
         i = j = cell = zero
         if not present and choice >= closing + returning:
-            cell = tickets[random_below(rng, len(moves.tickets))]
+            cell = proposal_table[random_below(rng, len(moves.proposal_table))]
             i = members[cells[4 * cell] + random_below(rng, cells[4 * cell + 1])]
             j = members[cells[4 * cell + 2] + random_below(rng, cells[4 * cell + 3])]
         elif n_ties:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._runtime import kernel
+from ..._runtime import kernel
 from ._adjacency import (
     DEGREE,
     ROW_SIZE,
-    Adjacency,
+    NeighborLists,
     contains,
     count_common,
     gather,
@@ -45,7 +45,7 @@ TAIL, HEAD = 0, 1
 UNTIED, TIED, ALL = 0, 1, 2  # the PAIRS whose partners count
 
 
-class Program(NamedTuple):
+class ComponentTable(NamedTuple):
     """A model as kernels take it: flat arrays, or pointers to them."""
 
     components: Any  # int64, N_FIELDS for each
@@ -58,7 +58,13 @@ class Program(NamedTuple):
 
 @helper
 def change(
-    graph: Adjacency, model: Program, i: int, j: int, present: int, out: Any, at: int
+    graph: NeighborLists,
+    model: ComponentTable,
+    i: int,
+    j: int,
+    present: int,
+    out: Any,
+    at: int,
 ) -> int:
     """Add the statistics with the tie, less those without it, to `out` from `at` on.
 
@@ -189,9 +195,11 @@ def _count_like(
 
 
 @helper
-def as_pointers(graph: Adjacency, model: Program) -> tuple[Adjacency, Program]:
+def as_pointers(
+    graph: NeighborLists, model: ComponentTable
+) -> tuple[NeighborLists, ComponentTable]:
     return (
-        Adjacency(
+        NeighborLists(
             pointer(graph.rows),
             pointer(graph.lists),
             pointer(graph.bits),
@@ -200,7 +208,7 @@ def as_pointers(graph: Adjacency, model: Program) -> tuple[Adjacency, Program]:
             graph.incoming,
             graph.mutual,
         ),
-        Program(
+        ComponentTable(
             pointer(model.components),
             pointer(model.numbers),
             pointer(model.codes),
@@ -213,8 +221,8 @@ def as_pointers(graph: Adjacency, model: Program) -> tuple[Adjacency, Program]:
 
 @kernel
 def scan_pairs(
-    arrays: Adjacency,
-    program: Program,
+    arrays: NeighborLists,
+    program: ComponentTable,
     pairs: np.ndarray,
     out: np.ndarray,
     grow: bool,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from ._design import Design
-from ._errors import collinearity, involved, separation
-from ._model import HUGE, Model
+from .._errors import collinearity, involved, separation
+from .._model import HUGE, BoundERGM
+from ._design import DyadDesign
 
 _RANK_TOLERANCE = 1e-10  # relative singular value below which columns are collinear
 _ROUNDING = 1e-12  # relative size below which a change statistic is zero
@@ -18,7 +18,7 @@ _BLOCK = 2**16  # rows factorised at once
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ERGMEstimate:
     """Parameters, of which those that are `free` were estimated and are finite."""
 
     theta: np.ndarray
@@ -32,7 +32,7 @@ class Estimate:
     converged: bool = True
 
 
-def extreme_signs(model: Model, design: Design) -> np.ndarray:
+def extreme_signs(model: BoundERGM, design: DyadDesign) -> np.ndarray:
     """Return -1 where no one tie could lower a statistic, 1 if none could raise it."""
     rows, tied, untied = design.rows, design.ties > 0, design.ties < design.pairs
     tolerance = _ROUNDING * np.maximum(rows.max(axis=0), -rows.min(axis=0))
@@ -44,16 +44,18 @@ def extreme_signs(model: Model, design: Design) -> np.ndarray:
     return signs * ~(model.is_offset | model.is_decay)
 
 
-def with_extremes(model: Model, start: Estimate, signs: np.ndarray) -> Estimate:
+def with_extremes(
+    model: BoundERGM, start: ERGMEstimate, signs: np.ndarray
+) -> ERGMEstimate:
     """Fix at infinity the coefficients of statistics that are at an extreme."""
     theta = np.where(signs == 0, start.theta, np.where(signs > 0, np.inf, -np.inf))
     idle_decays = model.is_decay & np.roll(signs != 0, 1)
-    return Estimate(theta, start.free & (signs == 0) & ~idle_decays)
+    return ERGMEstimate(theta, start.free & (signs == 0) & ~idle_decays)
 
 
 def open_rows(
-    model: Model, design: Design, start: Estimate
-) -> tuple[Design, np.ndarray]:
+    model: BoundERGM, design: DyadDesign, start: ERGMEstimate
+) -> tuple[DyadDesign, np.ndarray]:
     """Return the rows that no infinite coefficient decides, and their offset."""
     offset = design.rows @ np.where(start.free, 0.0, model.natural(start.theta))
     barred = (offset < -_FORCED) & (design.ties > 0)
@@ -87,8 +89,11 @@ def whitening(rows: np.ndarray, names: np.ndarray, penalty: np.ndarray) -> np.nd
 
 
 def fit_logistic(
-    model: Model, design: Design, start: Estimate, penalty: np.ndarray | None = None
-) -> Estimate:
+    model: BoundERGM,
+    design: DyadDesign,
+    start: ERGMEstimate,
+    penalty: np.ndarray | None = None,
+) -> ERGMEstimate:
     """Maximise the likelihood of the design, less ``sum(penalty * theta**2) / 2``.
 
     Parameters that are not free keep their values, and decays must not be free.
@@ -97,7 +102,7 @@ def fit_logistic(
     free, ties, pairs = start.free, design.ties, design.pairs
     n_pairs = max(float(pairs.sum()), 1.0)
     if not free.any():
-        return Estimate(start.theta, free, _loglik(design, offset), n_pairs=n_pairs)
+        return ERGMEstimate(start.theta, free, _loglik(design, offset), n_pairs=n_pairs)
     penalty = np.zeros(free.sum()) if penalty is None else penalty[free]
     rows = design.rows if free.all() else design.rows[:, free]
     basis = whitening(rows, model.names[free], penalty)
@@ -133,10 +138,10 @@ def fit_logistic(
     theta = start.theta.copy()
     theta[free] = basis @ (beta + step)
     loglik = _loglik(design, z @ (beta + step) + offset)
-    return Estimate(theta, free, loglik, basis @ inverse @ basis.T, n_pairs=n_pairs)
+    return ERGMEstimate(theta, free, loglik, basis @ inverse @ basis.T, n_pairs=n_pairs)
 
 
-def _loglik(design: Design, log_odds: np.ndarray) -> float:
+def _loglik(design: DyadDesign, log_odds: np.ndarray) -> float:
     shared = np.log1p(np.exp(-np.abs(log_odds)))
     misses = np.where(log_odds > 0, design.pairs - design.ties, design.ties)
     return -float(design.pairs @ shared + misses @ np.abs(log_odds))

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import SeedSequence
 
-from .._runtime import child_seed
-from ._design import Design, build_design
-from ._errors import DegeneracyError
-from ._logistic import Estimate, extreme_signs, fit_logistic, with_extremes
-from ._loglik import path_loglik
-from ._mcmle import MAX_TIES, MonteCarloFit, Settings
-from ._model import Model
+from ..._runtime import child_seed
+from .._errors import DegeneracyError
+from .._model import BoundERGM
+from ._design import DyadDesign, build_design
+from ._logistic import ERGMEstimate, extreme_signs, fit_logistic, with_extremes
+from ._mcmle import MAX_FITTED_TIES, MCMLESettings, MonteCarloFit
 from ._mple import fit_roughly, ridge
+from ._path_sampling import path_loglik
 
 
-def fit_exactly(model: Model, start: Estimate, alpha: float) -> Estimate:
+def fit_exactly(model: BoundERGM, start: ERGMEstimate, alpha: float) -> ERGMEstimate:
     """Fit a dyad-independent model, whose unobserved pairs simply drop out."""
     design = build_design(model, model.network.edges)
     penalty = ridge(model, alpha)
@@ -25,14 +25,14 @@ def fit_exactly(model: Model, start: Estimate, alpha: float) -> Estimate:
 
 
 def fit_monte_carlo(
-    model: Model, start: Estimate, settings: Settings, seed: SeedSequence
-) -> tuple[Estimate, np.ndarray]:
+    model: BoundERGM, start: ERGMEstimate, settings: MCMLESettings, seed: SeedSequence
+) -> tuple[ERGMEstimate, np.ndarray]:
     """Return the estimate, and the last chains' statistics less the observed ones."""
     network = model.network
-    if len(network.edges) > MAX_TIES:
+    if len(network.edges) > MAX_FITTED_TIES:
         raise ValueError(
             f"The graph has {len(network.edges):,} ties, and the limit for the Monte "
-            f"Carlo MLE is {MAX_TIES:,}. Use method='mple'."
+            f"Carlo MLE is {MAX_FITTED_TIES:,}. Use method='mple'."
         )
     design = build_design(model, network.edges)
     start = with_extremes(model, start, _certain_extremes(model, design))
@@ -42,7 +42,9 @@ def fit_monte_carlo(
             "a term such as edges; or, to simulate from given coefficients, use sample."
         )
     dependent = model.is_dependent
-    submodel = Estimate(np.where(dependent, 0.0, start.theta), start.free & ~dependent)
+    submodel = ERGMEstimate(
+        np.where(dependent, 0.0, start.theta), start.free & ~dependent
+    )
     submodel = fit_logistic(model, design, submodel)
     safe = np.where(dependent, start.theta, submodel.theta)
     rough = fit_roughly(model, design, start).theta
@@ -67,7 +69,7 @@ def fit_monte_carlo(
     return estimate, samples[0].kept - observed
 
 
-def _certain_extremes(model: Model, design: Design) -> np.ndarray:
+def _certain_extremes(model: BoundERGM, design: DyadDesign) -> np.ndarray:
     """Keep the extremes that hold among all graphs, not just those one tie away."""
     network = model.network
     counts = np.array([part.counts for part in model.parts])[model.owners]

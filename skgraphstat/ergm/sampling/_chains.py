@@ -8,33 +8,33 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy import fft
 
-from .._runtime import child_seed, kernel_rng, parallel_map
-from ._errors import degeneracy
-from ._metropolis import (
+from ..._runtime import child_seed, kernel_rng, parallel_map
+from .._errors import degeneracy
+from .._model import BoundERGM, timed_batches
+from ..kernels._metropolis import (
     N_TIES,
     NEEDS_ROOM,
     NOT_FINITE,
     OLDEST,
     REMOVING,
     STEP,
-    Moves,
+    TieProposals,
     run_chain,
 )
-from ._model import Model, timed_batches
-from ._proposals import AllPairs, MissingPairs
+from ._proposals import AllPairsSpace, MissingPairsSpace
 
 N_CHAINS = 4  # enough to compare and to share out; each one costs a burn-in
-MAX_TIES = 10_000_000  # in a simulated graph
+MAX_SIMULATED_TIES = 10_000_000  # in a simulated graph
 _TASK_STEPS = 2**23  # a worker is never busy for much longer than a second or two
 _BURN_IN = 3  # autocorrelation times
 _LEAST_LENGTH = 12  # autocorrelation times; a shorter chain cannot measure its own
 _RESOLUTION = 4  # draws saved for each autocorrelation time, or up to twice that
 
-Space = AllPairs | MissingPairs
+SampleSpace = AllPairsSpace | MissingPairsSpace
 
 
 @dataclass(frozen=True)
-class Chain:
+class TieChain:
     """Where a chain stands: the ties that it may change, and its random numbers."""
 
     ties: np.ndarray
@@ -43,27 +43,32 @@ class Chain:
 
 def start_chains(
     ties: np.ndarray, seed: SeedSequence, count: int = N_CHAINS
-) -> list[Chain]:
-    return [Chain(ties, kernel_rng(child_seed(seed, k))) for k in range(count)]
+) -> list[TieChain]:
+    return [TieChain(ties, kernel_rng(child_seed(seed, k))) for k in range(count)]
 
 
 @dataclass(frozen=True, eq=False)
-class Sampler:
+class TieSampler:
     """The Metropolis-Hastings sampler of one model, at one value of its parameters."""
 
-    model: Model
-    space: Space
+    model: BoundERGM
+    space: SampleSpace
     coef: np.ndarray
-    moves: Moves
+    moves: TieProposals
     max_ties: int
 
     @classmethod
     def at(
-        cls, model: Model, space: Space, theta: np.ndarray, *, guard: bool = True
-    ) -> "Sampler":
+        cls,
+        model: BoundERGM,
+        space: SampleSpace,
+        theta: np.ndarray,
+        *,
+        guard: bool = True,
+    ) -> "TieSampler":
         """With `guard`, a graph far denser than the observed one is an error."""
         coef = model.natural(theta)
-        limit = space.runaway if guard else MAX_TIES
+        limit = space.runaway if guard else MAX_SIMULATED_TIES
         return cls(model, space, coef, space.moves(model, coef), limit)
 
     @property
@@ -71,12 +76,12 @@ class Sampler:
         """The steps in which each tie gets about one chance to go."""
         return int(2 * self.space.expected_ties) + 10
 
-    def edges(self, chain: Chain) -> np.ndarray:
+    def edges(self, chain: TieChain) -> np.ndarray:
         return np.concatenate([self.space.fixed, chain.ties])
 
     def advance(
-        self, chain: Chain, n_draws: int, interval: int
-    ) -> tuple[Chain, np.ndarray]:
+        self, chain: TieChain, n_draws: int, interval: int
+    ) -> tuple[TieChain, np.ndarray]:
         """Return the chain further on, and its statistics after each interval."""
         n_columns, n_nodes = len(self.coef), self.model.network.n_nodes
         draws = np.empty((n_draws, n_columns))
@@ -109,24 +114,26 @@ class Sampler:
                 if status in (NEEDS_ROOM, NOT_FINITE):
                     break
             queue = counters[OLDEST] + np.arange(counters[N_TIES])
-            chain = Chain(ties[queue % capacity, :2], rng)
+            chain = TieChain(ties[queue % capacity, :2], rng)
             if len(chain.ties) > self.max_ties:
                 raise self._runaway()
         return chain, draws
 
     def _runaway(self) -> ValueError:
-        if self.max_ties != MAX_TIES:
+        if self.max_ties != MAX_SIMULATED_TIES:
             return degeneracy(self.model)
         return ValueError(
-            f"A simulated graph passed the limit of {MAX_TIES:,} ties. Lower the "
-            "coefficients, or use fewer nodes."
+            f"A simulated graph passed the limit of {MAX_SIMULATED_TIES:,} ties. "
+            "Lower the coefficients, or use fewer nodes."
         )
 
 
-class Sample:
+class ChainSample:
     """The statistics drawn so far by some chains of one sampler."""
 
-    def __init__(self, sampler: Sampler, chains: list[Chain], memory: float) -> None:
+    def __init__(
+        self, sampler: TieSampler, chains: list[TieChain], memory: float
+    ) -> None:
         self.sampler, self.chains = sampler, chains
         self.interval = max(1, round(memory / _RESOLUTION))
         self.draws = np.empty((len(chains), 0, len(sampler.coef)))
@@ -162,7 +169,7 @@ class Sample:
         wanted = min(lacking + length // 16 + 1, max(4 * length, 16 * _RESOLUTION))
         return max(1, min(wanted, _TASK_STEPS // self.interval))
 
-    def add(self, results: Sequence[tuple[Chain, np.ndarray]]) -> None:
+    def add(self, results: Sequence[tuple[TieChain, np.ndarray]]) -> None:
         self.chains = [chain for chain, _ in results]
         self.draws = np.hstack([self.draws, np.stack([draws for _, draws in results])])
         length = self.draws.shape[1]
@@ -175,7 +182,7 @@ class Sample:
 
 
 def grow(
-    targets: Sequence[tuple[Sample, float]], max_steps: float, n_jobs: int | None
+    targets: Sequence[tuple[ChainSample, float]], max_steps: float, n_jobs: int | None
 ) -> int:
     """Run samples to these effective sizes, or for `max_steps`. Return the steps."""
     spent = 0
@@ -195,7 +202,9 @@ def grow(
     return spent
 
 
-def _advance(task: tuple[Sampler, Chain, int, int]) -> tuple[Chain, np.ndarray]:
+def _advance(
+    task: tuple[TieSampler, TieChain, int, int],
+) -> tuple[TieChain, np.ndarray]:
     return task[0].advance(*task[1:])
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.random import SeedSequence
 from sklearn.exceptions import ConvergenceWarning
 
-from .._runtime import child_seed, parallel_map, progress
-from ._chains import Chain, Sample, Sampler, grow, start_chains
-from ._model import Model
-from ._network import Network
-from ._proposals import AllPairs, MissingPairs
-from .terms._base import as_numbers
+from ..._runtime import child_seed, parallel_map, progress
+from .._model import BoundERGM
+from .._network import ERGMNetwork
+from ..formula._arguments import as_numbers
+from ._chains import ChainSample, TieChain, TieSampler, grow, start_chains
+from ._proposals import AllPairsSpace, MissingPairsSpace
 
 _PILOT_SIZE = 64  # effective draws that measure how fast the chains forget
 _PILOT_SWEEPS = 20_000  # the most to spend on that
@@ -24,15 +24,15 @@ _MAX_SPACING = 500  # sweeps
 _MAX_RESIZES = 12
 _TASK_STEPS = 2**22
 
-Measure = Callable[[np.ndarray, SeedSequence], Any]
+GraphMeasure = Callable[[np.ndarray, SeedSequence], Any]
 
 
-class Simulation:
+class ERGMSimulation:
     """Chains that have forgotten their start, and know how fast they forget."""
 
     def __init__(
         self,
-        model: Model,
+        model: BoundERGM,
         theta: np.ndarray,
         seed: SeedSequence,
         n_jobs: int | None,
@@ -48,8 +48,8 @@ class Simulation:
         """
         self.seed, self.n_jobs, self.verbose = seed, n_jobs, verbose
         network = model.network
-        space = MissingPairs(model) if fill else AllPairs(model)
-        self.sampler = Sampler.at(model, space, theta, guard=guard)
+        space = MissingPairsSpace(model) if fill else AllPairsSpace(model)
+        self.sampler = TieSampler.at(model, space, theta, guard=guard)
         ties = network.edges[:0] if fill else network.edges
         self.chains = start_chains(ties, child_seed(seed, 0))
         if sweeps is not None:
@@ -62,7 +62,7 @@ class Simulation:
             if guard or n_ties < 2 * space.expected_ties + 20:
                 break
             space.expected_ties = n_ties  # the coefficients suit a much denser graph
-            self.sampler = Sampler.at(model, space, theta, guard=guard)
+            self.sampler = TieSampler.at(model, space, theta, guard=guard)
         spacing = math.ceil(_SPACING * sample.memory)
         self.interval = min(spacing, _MAX_SPACING * self.sampler.sweep)
         if sample.effective_size < _PILOT_SIZE / 4:
@@ -74,14 +74,14 @@ class Simulation:
                 stacklevel=3,
             )
 
-    def _run_pilot(self) -> Sample:
+    def _run_pilot(self) -> ChainSample:
         scale = self.sampler.sweep + self.sampler.model.network.n_nodes
-        sample = Sample(self.sampler, self.chains, self.sampler.sweep + scale)
+        sample = ChainSample(self.sampler, self.chains, self.sampler.sweep + scale)
         grow([(sample, _PILOT_SIZE)], _PILOT_SWEEPS * scale, self.n_jobs)
         self.chains = sample.chains
         return sample
 
-    def map(self, measure: Measure, count: int) -> list[Any]:
+    def map(self, measure: GraphMeasure, count: int) -> list[Any]:
         """Return ``measure(edges, seed)`` for each of `count` graphs."""
         sampler, chains, interval = self.sampler, self.chains, self.interval
         per_task = max(1, min(_TASK_STEPS // interval, math.ceil(count / len(chains))))
@@ -102,8 +102,8 @@ class Simulation:
 
 
 def _measure_graphs(
-    task: tuple[Sampler, Chain, int, Measure, list[SeedSequence]],
-) -> tuple[Chain, list[Any]]:
+    task: tuple[TieSampler, TieChain, int, GraphMeasure, list[SeedSequence]],
+) -> tuple[TieChain, list[Any]]:
     sampler, chain, interval, measure, seeds = task
     values = []
     for seed in seeds:
@@ -118,7 +118,7 @@ def keep_edges(edges: np.ndarray, seed: SeedSequence) -> np.ndarray:
 
 def sample_graphs(
     terms: list[Any],
-    network: Network,
+    network: ERGMNetwork,
     levels: Any,
     coef: Any,
     count: int,
@@ -129,14 +129,14 @@ def sample_graphs(
     """Draw graphs on the network's nodes, with their labels and attributes."""
     if network.n_observed == 0:
         raise ValueError("The graph has no pair of nodes to tie. Give it two nodes.")
-    model = Model.bind(terms, network, levels)
+    model = BoundERGM.bind(terms, network, levels)
     theta = _as_parameters(model, coef)
-    simulation = Simulation(model.at(theta), theta, seed, n_jobs, guard=guard)
+    simulation = ERGMSimulation(model.at(theta), theta, seed, n_jobs, guard=guard)
     draws = [network.split(edges) for edges in simulation.map(keep_edges, count)]
     return [graphs[0] if len(graphs) == 1 else graphs for graphs in draws]
 
 
-def _as_parameters(model: Model, coef: Any) -> np.ndarray:
+def _as_parameters(model: BoundERGM, coef: Any) -> np.ndarray:
     names = model.names.tolist()
     if isinstance(coef, pd.Series):
         named = coef.index.inferred_type == "string" and list(coef.index) != names

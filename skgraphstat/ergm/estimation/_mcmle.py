@@ -12,15 +12,21 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy.special import softmax
 
-from .._runtime import child_seed, progress
-from ._chains import Sample, Sampler, autocorrelation_times, grow, start_chains
-from ._design import Design
-from ._errors import DegeneracyError, SeparationError, degeneracy
-from ._logistic import Estimate, fit_logistic, open_rows, whitening
-from ._model import Model
-from ._proposals import AllPairs, MissingPairs
+from ..._runtime import child_seed, progress
+from .._errors import DegeneracyError, SeparationError, degeneracy
+from .._model import BoundERGM
+from ..sampling._chains import (
+    ChainSample,
+    TieSampler,
+    autocorrelation_times,
+    grow,
+    start_chains,
+)
+from ..sampling._proposals import AllPairsSpace, MissingPairsSpace
+from ._design import DyadDesign
+from ._logistic import ERGMEstimate, fit_logistic, open_rows, whitening
 
-MAX_TIES = 200_000  # past this a fit would take hours
+MAX_FITTED_TIES = 200_000  # past this a fit would take hours
 _SWEEPS_PER_DRAW = 500  # the budget, for each effective draw; fits need 5 to 50
 _PILOT_SIZE = 48  # effective draws that show which way to go
 _FIRST_RADIUS = 3.0  # of the trust region, in standard deviations of the statistics
@@ -35,7 +41,7 @@ _LEAST_INFORMATION = 0.02  # share of it that unobserved pairs are assumed to le
 
 
 @dataclass(frozen=True)
-class Settings:
+class MCMLESettings:
     effective_size: int
     max_iter: int
     n_jobs: int | None
@@ -43,19 +49,21 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class _Point:
+class _SampledPoint:
     """The samples at one `theta`: of all pairs, then of the unobserved ones."""
 
-    model: Model
+    model: BoundERGM
     theta: np.ndarray
-    samples: list[Sample]
+    samples: list[ChainSample]
     observed: np.ndarray
 
 
-class _Scoring:
+class _FisherScoring:
     """The likelihood's local shape, in coordinates where the statistics are white."""
 
-    def __init__(self, point: _Point, free: np.ndarray, basis: np.ndarray) -> None:
+    def __init__(
+        self, point: _SampledPoint, free: np.ndarray, basis: np.ndarray
+    ) -> None:
         self.point, self.free = point, free
         draws = point.samples[0].kept[..., free]
         given = (
@@ -80,7 +88,7 @@ class _Scoring:
     def is_near(self) -> bool:
         return not self.is_stuck and self.distance < _NEAR + 2 * self.noise / self.size
 
-    def is_jump_to(self, point: _Point) -> bool:
+    def is_jump_to(self, point: _SampledPoint) -> bool:
         """Whether the statistics moved there far more than a smooth model's could."""
         if self.is_stuck or point.model.is_decay.any():
             return False
@@ -114,7 +122,7 @@ class _Scoring:
             step = self.step / (1 + damping / self.spreads**2)
         return step * min(1, radius / max(float(np.linalg.norm(step)), 1e-12))
 
-    def reweight(self) -> Estimate | None:
+    def reweight(self) -> ERGMEstimate | None:
         """Solve the importance-weighted score equation, if the sample can."""
         step = np.zeros_like(self.step)
         for _ in range(10):
@@ -138,7 +146,7 @@ class _Scoring:
                 (self.given - observed) @ influence.T, weights[1]
             )
         covariance = influence @ to_theta.T
-        return Estimate(
+        return ERGMEstimate(
             theta, self.free, covariance=covariance, mc_error=np.sqrt(variance)
         )
 
@@ -165,14 +173,14 @@ def _variance_of_mean(deviations: np.ndarray, weights: np.ndarray) -> np.ndarray
 class MonteCarloFit:
     """One search for the estimate. `point` is the last place whose sample was sound."""
 
-    point: _Point
+    point: _SampledPoint
 
     def __init__(
         self,
-        model: Model,
-        design: Design,
-        start: Estimate,
-        settings: Settings,
+        model: BoundERGM,
+        design: DyadDesign,
+        start: ERGMEstimate,
+        settings: MCMLESettings,
         seed: SeedSequence,
     ) -> None:
         self.model, self.free, self.settings, self.seed = (
@@ -184,17 +192,17 @@ class MonteCarloFit:
         self.rows = open_rows(model, design, start)[0].rows
         self.separated = _find_separation(model, design, start)
         self.bases: dict[bytes, np.ndarray] = {}
-        self.spaces: list[AllPairs | MissingPairs] = [AllPairs(model)]
+        self.spaces: list[AllPairsSpace | MissingPairsSpace] = [AllPairsSpace(model)]
         if len(model.network.missing):
-            self.spaces.append(MissingPairs(model))
+            self.spaces.append(MissingPairsSpace(model))
         sweep = 2 * self.spaces[0].expected_ties + 100
         self.budget = _SWEEPS_PER_DRAW * sweep * max(settings.effective_size, 400)
         self.pilot_budget = self.budget / 50
 
-    def run(self, starts: list[np.ndarray]) -> Estimate:
+    def run(self, starts: list[np.ndarray]) -> ERGMEstimate:
         """Search from the first of `starts` whose graphs do not run away."""
         settings, radius, setbacks = self.settings, _FIRST_RADIUS, 0
-        base: _Scoring | None = None
+        base: _FisherScoring | None = None
         theta = starts.pop(0)
         step = np.zeros(0)
         rounds = range(1, settings.max_iter + 1)
@@ -227,12 +235,14 @@ class MonteCarloFit:
                 theta = base.move(step)
         return self._give_up(base, setbacks, radius, n_iter)
 
-    def _explore(self, theta: np.ndarray, base: _Scoring | None, key: int) -> _Scoring:
+    def _explore(
+        self, theta: np.ndarray, base: _FisherScoring | None, key: int
+    ) -> _FisherScoring:
         """Draw a small sample at `theta`, with chains that go on from `base`."""
         model, samples = self.model.at(theta), []
         edges = model.network.edges
         for k, space in enumerate(self.spaces):
-            sampler = Sampler.at(model, space, theta)
+            sampler = TieSampler.at(model, space, theta)
             chains = start_chains(
                 edges[:0] if k else edges, child_seed(self.seed, key, k)
             )
@@ -243,8 +253,8 @@ class MonteCarloFit:
                 if not base.is_stuck:
                     pairs = zip(chains, earlier.chains, strict=True)
                     chains = [replace(new, ties=old.ties) for new, old in pairs]
-            samples.append(Sample(sampler, chains, memory))
-        point = _Point(model, theta, samples, model.load(edges).statistics)
+            samples.append(ChainSample(sampler, chains, memory))
+        point = _SampledPoint(model, theta, samples, model.load(edges).statistics)
         size = _PILOT_SIZE + 2 * self.free.sum()
         scoring = self._grow(point, size, self.pilot_budget / 20)
         if base is not None and base.is_jump_to(point):
@@ -253,7 +263,9 @@ class MonteCarloFit:
             scoring = self._grow(point, size, self.pilot_budget)
         return scoring
 
-    def _refine(self, scoring: _Scoring) -> tuple[Estimate | None, _Scoring]:
+    def _refine(
+        self, scoring: _FisherScoring
+    ) -> tuple[ERGMEstimate | None, _FisherScoring]:
         """Grow the sample for as long as the estimate stays within its reach."""
         target, point = self.settings.effective_size, scoring.point
         if scoring.is_near and scoring.size < 12 * scoring.noise:
@@ -284,7 +296,9 @@ class MonteCarloFit:
             scoring = self._grow(point, size, self.budget)
         return None, scoring
 
-    def _grow(self, point: _Point, size: float, max_steps: float) -> _Scoring:
+    def _grow(
+        self, point: _SampledPoint, size: float, max_steps: float
+    ) -> _FisherScoring:
         targets = [(sample, size) for sample in point.samples]
         self.budget -= grow(targets, max_steps, self.settings.n_jobs)
         scoring = self._score(point, self.free)
@@ -293,23 +307,23 @@ class MonteCarloFit:
         pinned = point.model.is_decay & at_bound & (moved == point.theta)
         return self._score(point, self.free & ~pinned) if pinned.any() else scoring
 
-    def _score(self, point: _Point, free: np.ndarray) -> _Scoring:
+    def _score(self, point: _SampledPoint, free: np.ndarray) -> _FisherScoring:
         if free.tobytes() not in self.bases:
             no_penalty = np.zeros(free.sum())
             basis = whitening(self.rows[:, free], self.model.names[free], no_penalty)
             self.bases[free.tobytes()] = basis
-        return _Scoring(point, free, self.bases[free.tobytes()])
+        return _FisherScoring(point, free, self.bases[free.tobytes()])
 
     def _give_up(
-        self, base: _Scoring | None, setbacks: int, radius: float, n_iter: int
-    ) -> Estimate:
+        self, base: _FisherScoring | None, setbacks: int, radius: float, n_iter: int
+    ) -> ERGMEstimate:
         if base is None or setbacks > 1 or radius < 0.1:
             raise degeneracy(self.model)
         self.point = base.point
-        unknown = Estimate(base.point.theta, base.free, loglik_error=np.nan)
+        unknown = ERGMEstimate(base.point.theta, base.free, loglik_error=np.nan)
         return replace(unknown, n_iter=n_iter, converged=False)
 
-    def _refuse_boundary(self, point: _Point) -> None:
+    def _refuse_boundary(self, point: _SampledPoint) -> None:
         """Raise if the chains confirm that no graph is more extreme than the observed.
 
         Separation of the pseudo-likelihood shows that only of graphs one tie away.
@@ -323,7 +337,7 @@ class MonteCarloFit:
 
 
 def _find_separation(
-    model: Model, design: Design, start: Estimate
+    model: BoundERGM, design: DyadDesign, start: ERGMEstimate
 ) -> SeparationError | None:
     if not len(model.network.missing):
         try:
@@ -335,7 +349,7 @@ def _find_separation(
     return None
 
 
-def _gain(before: _Scoring, after: _Scoring) -> float:
+def _gain(before: _FisherScoring, after: _FisherScoring) -> float:
     """Estimate the rise in log-likelihood between two points, by the trapezoid rule."""
     total = 0.0
     for end in (before, after):

@@ -8,15 +8,21 @@ from numpy.random import SeedSequence
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from .._runtime import child_seed, progress
-from ._chains import Chain, Sampler, start_chains
-from ._design import Design, build_design
-from ._errors import collinearity, involved
-from ._logistic import Estimate, extreme_signs, fit_logistic, open_rows, with_extremes
-from ._mcmle import Settings
-from ._model import Model
-from ._proposals import MissingPairs
-from ._simulate import Simulation
+from ..._runtime import child_seed, progress
+from .._errors import collinearity, involved
+from .._model import BoundERGM
+from ..sampling._chains import TieChain, TieSampler, start_chains
+from ..sampling._proposals import MissingPairsSpace
+from ..sampling._simulate import ERGMSimulation
+from ._design import DyadDesign, build_design
+from ._logistic import (
+    ERGMEstimate,
+    extreme_signs,
+    fit_logistic,
+    open_rows,
+    with_extremes,
+)
+from ._mcmle import MCMLESettings
 
 _PRIOR_PAIRS = 0.02  # imaginary pairs for each coefficient, which keep it finite
 _ROUNDS = 16  # of drawing and refitting, between two tests of convergence
@@ -30,26 +36,34 @@ _SANDWICH_FILLS = 6
 _SLOW_TIES = 100_000  # reading stderr_ would look like a hang, so it shows progress
 
 
-def ridge(model: Model, alpha: float) -> np.ndarray:
+def ridge(model: BoundERGM, alpha: float) -> np.ndarray:
     """Return each parameter's penalty: none on the intercept, nor on decays."""
     return float(alpha) * ((model.names != "edges") & ~model.is_decay)
 
 
 def fit_roughly(
-    model: Model, design: Design, start: Estimate, alpha: float = 0.0
-) -> Estimate:
+    model: BoundERGM, design: DyadDesign, start: ERGMEstimate, alpha: float = 0.0
+) -> ERGMEstimate:
     """Return a finite estimate at the present decays, whatever separation there is."""
     design = open_rows(model, design, start)[0]
     free = start.free & ~model.is_decay & design.rows.any(axis=0)
     prior = _PRIOR_PAIRS * free.sum() / max(len(design.rows), 1)
     density = (design.ties.sum() + 0.5) / (design.pairs.sum() + 1)
-    design = Design(design.rows, design.ties + prior * density, design.pairs + prior)
-    return fit_logistic(model, design, Estimate(start.theta, free), ridge(model, alpha))
+    design = DyadDesign(
+        design.rows, design.ties + prior * density, design.pairs + prior
+    )
+    return fit_logistic(
+        model, design, ERGMEstimate(start.theta, free), ridge(model, alpha)
+    )
 
 
 def fit_mple(
-    model: Model, start: Estimate, alpha: float, settings: Settings, seed: SeedSequence
-) -> Estimate:
+    model: BoundERGM,
+    start: ERGMEstimate,
+    alpha: float,
+    settings: MCMLESettings,
+    seed: SeedSequence,
+) -> ERGMEstimate:
     """Maximise the pseudo-likelihood of the observed pairs.
 
     Unobserved pairs are filled in with draws from the current fit, given the observed
@@ -57,19 +71,21 @@ def fit_mple(
     It runs in stages until two agree, and the estimate is from both of their draws.
     """
     network = model.network
-    unfilled = _Filled(model, [network.edges], [build_design(model, network.edges)])
+    unfilled = _ImputedGraphs(
+        model, [network.edges], [build_design(model, network.edges)]
+    )
     if not len(network.missing):
         return _maximise(unfilled, start, alpha)
 
     signs = extreme_signs(model, unfilled.design) * (ridge(model, alpha) == 0)
     working = with_extremes(model, start, signs * ~model.is_dependent)
     theta = fit_roughly(model, unfilled.design, working, alpha).theta
-    space, (chain,) = MissingPairs(model), start_chains(network.edges[:0], seed, 1)
+    space, (chain,) = MissingPairsSpace(model), start_chains(network.edges[:0], seed, 1)
     stage, pooled = unfilled, working
     stages = range(1, settings.max_iter + 2)
     for n_iter in progress(stages, settings.verbose, "Filling unobserved pairs"):
-        earlier, before, stage = stage, pooled, _Filled(model.at(theta), [], [])
-        sampler = Sampler.at(stage.model, space, theta)
+        earlier, before, stage = stage, pooled, _ImputedGraphs(model.at(theta), [], [])
+        sampler = TieSampler.at(stage.model, space, theta)
         for _ in range(_ROUNDS):
             sampler = replace(sampler, coef=model.natural(theta))
             chain, (graph,) = _fill(sampler, chain, 1)
@@ -84,41 +100,45 @@ def fit_mple(
             decays = _maximise(stage, current, alpha).theta
             theta = np.where(np.isinf(decays), theta, decays)
     graphs = earlier.graphs + stage.graphs
-    both = _Filled(stage.model, graphs, earlier.at(stage.model).designs + stage.designs)
+    both = _ImputedGraphs(
+        stage.model, graphs, earlier.at(stage.model).designs + stage.designs
+    )
     start = replace(start, theta=np.where(model.is_decay, theta, start.theta))
     estimate = _maximise(both, start, alpha)
     return replace(estimate, converged=settled and estimate.converged, n_iter=n_iter)
 
 
 @dataclass
-class _Filled:
+class _ImputedGraphs:
     """Complete graphs that agree with the observed pairs, and their designs."""
 
-    model: Model
+    model: BoundERGM
     graphs: list[np.ndarray]
-    designs: list[Design]
+    designs: list[DyadDesign]
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> DyadDesign:
         if len(self.designs) == 1:
             return self.designs[0]
-        return Design.stack(self.designs, average=True)
+        return DyadDesign.stack(self.designs, average=True)
 
-    def at(self, model: Model) -> "_Filled":
+    def at(self, model: BoundERGM) -> "_ImputedGraphs":
         if model is self.model:
             return self
-        return _Filled(
+        return _ImputedGraphs(
             model, self.graphs, [build_design(model, g) for g in self.graphs]
         )
 
 
-def _agree(a: Estimate, b: Estimate) -> bool:
+def _agree(a: ERGMEstimate, b: ERGMEstimate) -> bool:
     variances = np.diag(b.covariance) if b.covariance is not None else np.zeros(0)
     gaps = a.theta[b.free] - b.theta[b.free]
     return bool((gaps**2 <= _SETTLED**2 * variances).all())
 
 
-def _fill(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, list[np.ndarray]]:
+def _fill(
+    sampler: TieSampler, chain: TieChain, count: int
+) -> tuple[TieChain, list[np.ndarray]]:
     graphs = []
     for _ in range(count):
         chain, _ = sampler.advance(chain, 1, _FILL_SWEEPS * sampler.sweep)
@@ -126,7 +146,9 @@ def _fill(sampler: Sampler, chain: Chain, count: int) -> tuple[Chain, list[np.nd
     return chain, graphs
 
 
-def _maximise(filled: _Filled, start: Estimate, alpha: float) -> Estimate:
+def _maximise(
+    filled: _ImputedGraphs, start: ERGMEstimate, alpha: float
+) -> ERGMEstimate:
     """Fit the coefficients, and any decays by their profile pseudo-likelihood."""
     model, design = filled.model, filled.design
     penalty = ridge(model, alpha)
@@ -136,12 +158,12 @@ def _maximise(filled: _Filled, start: Estimate, alpha: float) -> Estimate:
     if not decays.any():
         return fit_logistic(model, design, start, penalty)
 
-    def profile(values: np.ndarray) -> tuple[Estimate, np.ndarray]:
+    def profile(values: np.ndarray) -> tuple[ERGMEstimate, np.ndarray]:
         theta = start.theta.copy()
         theta[decays] = values
         bound = model.at(theta)
         design = filled.at(bound).design
-        fitted = fit_logistic(bound, design, Estimate(theta, linear), penalty)
+        fitted = fit_logistic(bound, design, ERGMEstimate(theta, linear), penalty)
         return fitted, score(bound, design, fitted.theta, decays)[0]
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -157,11 +179,11 @@ def _maximise(filled: _Filled, start: Estimate, alpha: float) -> Estimate:
     fitted = profile(result.x)[0]
     free = start.free & ~(decays & (fitted.theta == model.decay_bounds).any(axis=0))
     converged = result.success or np.abs(result.jac).max() < 1e-3
-    return Estimate(fitted.theta, free, fitted.loglik, converged=bool(converged))
+    return ERGMEstimate(fitted.theta, free, fitted.loglik, converged=bool(converged))
 
 
 def score(
-    model: Model, design: Design, theta: np.ndarray, free: np.ndarray
+    model: BoundERGM, design: DyadDesign, theta: np.ndarray, free: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the pseudo-likelihood's gradient and information, where `free`."""
     fitted = expit(design.rows @ model.natural(theta))
@@ -171,8 +193,8 @@ def score(
 
 
 def sandwich(
-    model: Model,
-    estimate: Estimate,
+    model: BoundERGM,
+    estimate: ERGMEstimate,
     alpha: float,
     seed: SeedSequence,
     n_jobs: int | None,
@@ -187,11 +209,11 @@ def sandwich(
     count = max(min(_SANDWICH_DRAWS, affordable), _LEAST_SANDWICH_DRAWS, 2 * free.sum())
     sweeps = None if affordable >= _SANDWICH_DRAWS else _SANDWICH_SWEEPS
     verbose = verbose or len(model.network.edges) >= _SLOW_TIES
-    simulation = Simulation(
+    simulation = ERGMSimulation(
         model, theta, child_seed(seed, 0), n_jobs, sweeps=sweeps, verbose=verbose
     )
     scores, slopes = zip(
-        *simulation.map(_Scorer(model, theta, free), int(count)), strict=True
+        *simulation.map(_SimulatedScore(model, theta, free), int(count)), strict=True
     )
     slope = np.mean(slopes, axis=0) + np.diag(ridge(model, alpha)[free])
     scale = np.sqrt(np.maximum(np.abs(np.diag(slope)), 1e-300))
@@ -203,10 +225,10 @@ def sandwich(
 
 
 @dataclass(frozen=True)
-class _Scorer:
+class _SimulatedScore:
     """The estimating function of one simulated graph, and minus its derivative."""
 
-    model: Model
+    model: BoundERGM
     theta: np.ndarray
     free: np.ndarray
 
@@ -219,7 +241,9 @@ class _Scorer:
         hidden = np.isin(network.keys(edges), network.keys(network.missing))
         seen = replace(network, edges=network.sort(edges[~hidden]))
         masked = replace(model, data=replace(model.data, network=seen))
-        sampler = Sampler.at(masked, MissingPairs(masked), self.theta, guard=False)
+        sampler = TieSampler.at(
+            masked, MissingPairsSpace(masked), self.theta, guard=False
+        )
         graphs = _fill(
             sampler, start_chains(edges[hidden], seed, 1)[0], _SANDWICH_FILLS
         )[1]

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._runtime import batches
-from ._model import Model
-from ._network import Network, among, runs
-from .terms._base import ANYWHERE
+from ..._runtime import batches
+from .._model import BoundERGM
+from .._network import among, runs
+from ..sampling._node_classes import NodeClasses
+from ..terms._base import ANYWHERE
 
 MAX_VISITS = 1_000_000_000  # pairs whose change statistics are computed
 MAX_ENTRIES = 100_000_000  # of the merged design
@@ -23,11 +24,11 @@ _BATCH_ENTRIES = 2**21  # of the rows held at once before merging
 _FEW_PAIRS = 10_000  # quicker to list than to classify
 _FEW_ROWS = 1000  # quicker to fit than to merge
 
-Batch = tuple[np.ndarray, np.ndarray]  # pairs, and how many pairs each stands for
+PairBatch = tuple[np.ndarray, np.ndarray]  # pairs, and how many pairs each stands for
 
 
 @dataclass(frozen=True)
-class Design:
+class DyadDesign:
     """Rows of change statistics, with the number of tied and of all pairs at each."""
 
     rows: np.ndarray
@@ -35,7 +36,9 @@ class Design:
     pairs: np.ndarray
 
     @classmethod
-    def stack(cls, designs: list["Design"], *, average: bool = False) -> "Design":
+    def stack(
+        cls, designs: list["DyadDesign"], *, average: bool = False
+    ) -> "DyadDesign":
         share = 1 / len(designs) if average else 1.0
         return cls(
             np.concatenate([design.rows for design in designs]),
@@ -43,12 +46,12 @@ class Design:
             np.concatenate([design.pairs for design in designs]) * share,
         ).merged()
 
-    def take(self, kept: np.ndarray) -> "Design":
+    def take(self, kept: np.ndarray) -> "DyadDesign":
         if kept.all():
             return self
-        return Design(self.rows[kept], self.ties[kept], self.pairs[kept])
+        return DyadDesign(self.rows[kept], self.ties[kept], self.pairs[kept])
 
-    def merged(self) -> "Design":
+    def merged(self) -> "DyadDesign":
         if len(self.rows) <= _FEW_ROWS:
             return self
         digest = np.zeros(len(self.rows), dtype=np.uint64)
@@ -61,34 +64,34 @@ class Design:
         examples = np.empty(len(distinct), dtype=np.intp)
         examples[codes] = np.arange(len(codes))
         sums = (np.bincount(codes, counts) for counts in (self.ties, self.pairs))
-        return Design(self.rows[examples], *sums)
+        return DyadDesign(self.rows[examples], *sums)
 
 
-def build_design(model: Model, edges: np.ndarray) -> Design:
+def build_design(model: BoundERGM, edges: np.ndarray) -> DyadDesign:
     """Return the design of the observed pairs, in the graph that has these edges."""
     network = model.network
     plan = _plan(model, edges)
     state = model.load(edges)
     tied, missing = np.sort(network.keys(edges)), network.keys(network.missing)
-    parts: list[Design] = []
+    parts: list[DyadDesign] = []
     held, allowed = 0, _BATCH_ENTRIES
     for pairs, counts in plan:
         keys = network.keys(pairs)
         if len(missing):
             known = ~among(keys, missing)
             pairs, counts, keys = pairs[known], counts[known], keys[known]
-        design = Design(state.changes(pairs), counts * among(keys, tied), counts)
+        design = DyadDesign(state.changes(pairs), counts * among(keys, tied), counts)
         parts.append(design.merged())
         held += parts[-1].rows.size
         if held > allowed:
-            parts = [Design.stack(parts)]
+            parts = [DyadDesign.stack(parts)]
             held = parts[0].rows.size
             allowed = min(2 * held, MAX_ENTRIES) + _BATCH_ENTRIES
             if held > MAX_ENTRIES:
                 raise _too_large(
                     f"more than {MAX_ENTRIES:,} distinct change statistics"
                 )
-    return parts[0] if len(parts) == 1 else Design.stack(parts)
+    return parts[0] if len(parts) == 1 else DyadDesign.stack(parts)
 
 
 def _too_large(need: str) -> ValueError:
@@ -99,7 +102,7 @@ def _too_large(need: str) -> ValueError:
     )
 
 
-def _plan(model: Model, edges: np.ndarray) -> Iterator[Batch]:
+def _plan(model: BoundERGM, edges: np.ndarray) -> Iterator[PairBatch]:
     """Choose the cheaper way to visit the pairs, and refuse a job past the limit."""
     network = model.network
     budget = _BATCH_ENTRIES / max(len(model.names), 4)
@@ -107,7 +110,7 @@ def _plan(model: Model, edges: np.ndarray) -> Iterator[Batch]:
     census = None
     opaque = any(part.per_pair or part.reach == ANYWHERE for part in model.parts)
     if network.n_pairs > _FEW_PAIRS and not opaque:
-        census = _Census(model, edges)
+        census = _PairCensus(model, edges)
         if census.costs.sum() < costs.sum() or census.costs.sum() < _FEW_PAIRS:
             costs = census.costs
         else:
@@ -122,17 +125,17 @@ def _plan(model: Model, edges: np.ndarray) -> Iterator[Batch]:
     return ((pairs, np.ones(len(pairs))) for pairs in listed)
 
 
-class _Census:
+class _PairCensus:
     """The pairs of a sparse graph: near ones singly, and far ones by class."""
 
-    def __init__(self, model: Model, edges: np.ndarray) -> None:
+    def __init__(self, model: BoundERGM, edges: np.ndarray) -> None:
         network = self.network = model.network
         n_nodes = network.n_nodes
         keys = [key for part in model.parts for key in part.node_keys]
         if any(part.uses_degrees for part in model.parts):
             ends = edges.T if network.directed else [edges.ravel()]
             keys += [np.bincount(end, minlength=n_nodes) for end in ends]
-        self.classes = Classes(network, model.classes(keys))
+        self.classes = NodeClasses(network, model.classes(keys))
         self.reach = int(max(part.reach for part in model.parts))
         loops = np.repeat(np.arange(n_nodes), 2).reshape(-1, 2)
         self.step = _symmetric(n_nodes, [edges, loops])
@@ -147,7 +150,7 @@ class _Census:
         cells = classes.n_peers[classes.codes] / classes.sizes[classes.codes]
         self.costs = (near + np.diff(self.special.indptr) + cells)[classes.members]
 
-    def visit(self, block: slice) -> Iterator[Batch]:
+    def visit(self, block: slice) -> Iterator[PairBatch]:
         """Yield the pairs that start at this run of the nodes, taken in class order."""
         network, classes = self.network, self.classes
         sources = classes.members[block]
@@ -186,29 +189,6 @@ class _Census:
             pairs = np.column_stack([sources[row[far[first]]], node[far[first]]])
             yield pairs, n_far[done] / (1 if network.directed else 2)
             pending, n_tries = pending[~among(pending, done)], 8 * n_tries
-
-
-class Classes:
-    """Nodes grouped by their codes, which run through one graph after another."""
-
-    def __init__(self, network: Network, codes: np.ndarray) -> None:
-        self.codes = codes
-        self.members = np.argsort(codes, kind="stable")
-        self.sizes = np.bincount(codes)
-        self.starts = np.cumsum(self.sizes) - self.sizes
-        graphs = network.membership[self.members[self.starts]]
-        self.n_peers = np.bincount(graphs)[graphs]  # the classes of the same graph
-        self.first_peer = np.searchsorted(graphs, graphs)
-
-    def cells(self, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Cross these classes with every class of their graph.
-
-        Returns each cell's position in `kinds` and its second class, and for each of
-        `kinds` what to add to a second class to get the cell's number.
-        """
-        counts, first = self.n_peers[kinds], self.first_peer[kinds]
-        owners = np.repeat(np.arange(len(kinds)), counts)
-        return owners, runs(first, counts), np.cumsum(counts) - counts - first
 
 
 def _symmetric(n_nodes: int, lists: list[np.ndarray]) -> sparse.csr_array:

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from ._chains import autocorrelation_times, varies
-from ._model import Model
+from .._model import BoundERGM
+from ..sampling._chains import autocorrelation_times, varies
 
 
 def coefficient_table(
-    model: Model,
+    model: BoundERGM,
     coef: np.ndarray,
     stderr: np.ndarray,
     mc_error: np.ndarray,

@@ -8,10 +8,10 @@ from numpy.random import SeedSequence
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from .._runtime import child_seed
-from ._model import Model
-from ._simulate import Simulation
-from .terms._triads import shared_partner_count
+from ..._runtime import child_seed
+from .._model import BoundERGM
+from ..sampling._simulate import ERGMSimulation
+from ..terms._triads import shared_partner_count
 
 _GEODESIC_ENTRIES = (
     4_000_000  # distances for each graph; past this, sources are sampled
@@ -20,11 +20,11 @@ _FILLS = 20  # draws of the unobserved pairs that the observed counts average ov
 
 
 @dataclass(frozen=True)
-class _Profile:
+class _GraphProfile:
     """The distributions that describe one graph."""
 
-    model: Model
-    partners: Model
+    model: BoundERGM
+    partners: BoundERGM
     sources: np.ndarray  # of the shortest paths
 
     def __call__(self, edges: np.ndarray, seed: object = None) -> dict[str, np.ndarray]:
@@ -52,18 +52,24 @@ class _Profile:
 
 
 def goodness_of_fit(
-    model: Model, theta: np.ndarray, count: int, seed: SeedSequence, n_jobs: int | None
+    model: BoundERGM,
+    theta: np.ndarray,
+    count: int,
+    seed: SeedSequence,
+    n_jobs: int | None,
 ) -> pd.DataFrame:
     network = model.network
     n_sources = min(network.n_nodes, max(_GEODESIC_ENTRIES // network.n_nodes, 16))
     rng = np.random.default_rng(child_seed(seed, 0))
     sources = rng.choice(network.n_nodes, n_sources, replace=False)
-    profile = _Profile(model, Model.bind([shared_partner_count()], network), sources)
-    simulated = Simulation(model, theta, child_seed(seed, 1), n_jobs).map(
+    profile = _GraphProfile(
+        model, BoundERGM.bind([shared_partner_count()], network), sources
+    )
+    simulated = ERGMSimulation(model, theta, child_seed(seed, 1), n_jobs).map(
         profile, count
     )
     if len(network.missing):
-        filling = Simulation(model, theta, child_seed(seed, 2), n_jobs, fill=True)
+        filling = ERGMSimulation(model, theta, child_seed(seed, 2), n_jobs, fill=True)
         observed = filling.map(profile, _FILLS)
     else:
         observed = [profile(network.edges)]

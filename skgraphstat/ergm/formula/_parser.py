@@ -13,8 +13,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from .terms._attributes import MAX_COLUMNS, I, nearest
-from .terms._base import REGISTRY, Formula, Term, is_number
+from ._arguments import MAX_COLUMNS, I, is_number, nearest
 
 MAX_LENGTH = 100_000  # characters
 MAX_DEPTH = 20  # of nested brackets
@@ -52,39 +51,26 @@ _SIGN_POWER = 4
 _RENAMED = {"attrname": "attr", "lambda": "decay", "gamma": "decay", "alpha": "decay"}
 
 
-def as_terms(formula: Any, known: Mapping[str, type[Term]] = REGISTRY) -> list[Term]:
-    """Return the terms of a string, a term, a `Formula` or a list of these."""
-    if isinstance(formula, str):
-        return _Parser(formula, known).formula()
-    if isinstance(formula, Formula):
-        return formula.terms
-    if isinstance(formula, Term):
-        return [formula]
-    if isinstance(formula, type) and issubclass(formula, Term):
-        return [formula()]
-    if isinstance(formula, list | tuple) and formula:
-        return [term for part in formula for term in as_terms(part, known)]
-    raise TypeError(
-        "formula must be a string such as 'edges + triangle', or a sum of terms; got "
-        f"{formula!r:.100}."
-    )
+def parse_formula(source: str, known: Mapping[str, type]) -> list[Any]:
+    """Return the terms of a formula, built from the classes that `known` names."""
+    return _FormulaParser(source, known).formula()
 
 
 @dataclass(frozen=True)
-class _Token:
+class _FormulaToken:
     kind: str
     text: str
     position: int
 
 
-class _Parser:
-    def __init__(self, source: str, known: Mapping[str, type[Term]]) -> None:
+class _FormulaParser:
+    def __init__(self, source: str, known: Mapping[str, type]) -> None:
         if len(source) > MAX_LENGTH:
             raise ValueError(
                 f"The formula is past the limit of {MAX_LENGTH:,} characters."
             )
         self.source, self.known = source, known
-        self.tokens: list[_Token] = []
+        self.tokens: list[_FormulaToken] = []
         self.index = self.depth = 0
         network = _NETWORK.match(source)
         position = network.end() if network else 0
@@ -96,9 +82,9 @@ class _Parser:
                 self.fail(f"{fault}; it holds terms joined by +", position)
             if found.lastgroup != "space":
                 text = _SYNONYMS.get(found.group(), found.group())
-                self.tokens.append(_Token(str(found.lastgroup), text, position))
+                self.tokens.append(_FormulaToken(str(found.lastgroup), text, position))
             position = found.end()
-        self.tokens.append(_Token("end", "", position))
+        self.tokens.append(_FormulaToken("end", "", position))
 
     def fail(self, problem: str, position: int | None = None) -> NoReturn:
         position = self.peek().position if position is None else position
@@ -109,10 +95,10 @@ class _Parser:
         stop = "" if problem.endswith((".", "?")) else "."
         raise ValueError(f"Cannot read the formula {where}: {problem}{stop}")
 
-    def peek(self, ahead: int = 0) -> _Token:
+    def peek(self, ahead: int = 0) -> _FormulaToken:
         return self.tokens[min(self.index + ahead, len(self.tokens) - 1)]
 
-    def take(self) -> _Token:
+    def take(self) -> _FormulaToken:
         token = self.peek()
         self.index += 1
         return token
@@ -126,7 +112,7 @@ class _Parser:
         if not self.accept(symbol):
             self.fail(f"expected {symbol!r}")
 
-    def formula(self) -> list[Term]:
+    def formula(self) -> list[Any]:
         if self.peek().kind == "name" and self.peek(1).text == "~":
             self.take()
         self.accept("~")
@@ -146,7 +132,7 @@ class _Parser:
             self.fail("expected + before another term")
         return terms
 
-    def term(self, inside_offset: bool = False) -> Term:
+    def term(self, inside_offset: bool = False) -> Any:
         if self.peek().kind != "name":
             self.fail("expected a term, such as edges")
         name = self.peek().text

@@ -1,0 +1,1 @@
+"""Summaries of a fit: coefficients, convergence and goodness of fit."""

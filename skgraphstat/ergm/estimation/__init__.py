@@ -1,0 +1,1 @@
+"""Exact, Monte Carlo and pseudo-likelihood estimation."""

@@ -1,0 +1,1 @@
+"""The formula language: its parser, and the values that terms take as arguments."""

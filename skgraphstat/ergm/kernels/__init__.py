@@ -1,0 +1,1 @@
+"""The numba kernels: the graph structure, change statistics and the sampler's loop."""

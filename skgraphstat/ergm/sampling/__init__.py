@@ -1,0 +1,1 @@
+"""Markov chains on graphs, their proposals, and simulation from a model."""
