@@ -26,8 +26,9 @@ sbm = SBMClusterer(random_state=0).fit(graph)
 print(f"{sbm.n_clusters_} blocks, ICL {sbm.icl_:.1f}")
 
 # %%
-# Four views of the fit: the choice of the number of blocks, the degrees that the model
-# reproduces, the links sorted by block, and the probabilities that sum them up.
+# The four panels show the ICL for each number of blocks, the observed and fitted
+# degrees, the adjacency matrix sorted by block, and the probability of a link between
+# each pair of blocks.
 
 figure, axes = plt.subplots(2, 2, figsize=(11, 9), layout="constrained")
 plotting.plot_block_criterion(sbm, ax=axes[0, 0])
@@ -39,14 +40,15 @@ plt.show()
 # %%
 # Blocks and parties
 # ------------------
-# The model never saw the parties. Most blocks lie within one, and the large parties
-# are cut into blocks that link differently.
+# The model was not given the blogs' parties. Even so, most blocks lie within one party,
+# and the large parties are divided into blocks with different patterns of links.
 
 party = graph.node_data["party"]
 print(pd.crosstab(party, sbm.labels_by_node_).to_string())
 
 # %%
-# ``memberships_`` says how sure each assignment is. These are the least sure.
+# ``memberships_`` holds each blog's posterior probability of belonging to each block.
+# These five blogs have the least certain assignments.
 
 confidence = pd.Series(sbm.memberships_.max(axis=1), index=sbm.nodes_)
 print(confidence.nsmallest(5).round(2).to_string())
@@ -54,9 +56,9 @@ print(confidence.nsmallest(5).round(2).to_string())
 # %%
 # Blocks and communities
 # ----------------------
-# Modularity looks for one pattern, groups that are denser inside than their degrees
-# explain. It finds fewer, larger groups. A degree-corrected block model also sets
-# degrees aside, but allows any pattern between groups.
+# Modularity looks for only one pattern: groups with more internal links than their
+# degrees would predict. Here it finds fewer and larger groups. A degree-corrected block
+# model also adjusts for the degrees, but allows any pattern of links between groups.
 
 G = graph.to_networkx()
 found = nx.community.greedy_modularity_communities(G)
@@ -80,8 +82,8 @@ summary = {
 print(pd.DataFrame.from_dict(summary, orient="index").round(2).to_string())
 
 # %%
-# Communities answer "which camps are there?". Blocks also answer "which roles?": they
-# tell a camp's core from its periphery, and pick out blogs that link across camps.
+# Communities identify the political camps. Blocks also identify roles: they separate a
+# camp's core from its periphery, and they pick out the blogs that link across camps.
 
 positions = nx.spring_layout(G, seed=0)
 figure, axes = plt.subplots(1, 2, figsize=(12, 5), layout="constrained")

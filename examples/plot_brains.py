@@ -29,8 +29,9 @@ tables[0].iloc[:3, :5].round(2)
 # One network for each subject
 # ----------------------------
 #
-# The graphical lasso joins two regions if they stay dependent given all the others.
-# Longer recordings would give more edges, so the builder cuts all to one length.
+# The graphical lasso joins two regions if they are dependent given all the others.
+# Longer recordings would give more edges, so ``GraphBuilder`` truncates all the
+# recordings to the same length.
 
 graphs = GraphBuilder(GraphicalLassoNetwork()).fit_transform(tables)
 
@@ -51,8 +52,8 @@ _ = plot_spectral_density(test)
 # Which group is a new subject in?
 # --------------------------------
 #
-# In a pipeline the penalty is tuned for the classifier's sake. The subjects that
-# measure its accuracy take no part in the tuning.
+# In a pipeline, the lasso's penalty can be tuned to maximise the classifier's accuracy.
+# We measure the final accuracy on held-out subjects, who take no part in the tuning.
 
 train, held_out, train_groups, held_out_groups = train_test_split(
     tables, groups, test_size=20, stratify=groups, random_state=0

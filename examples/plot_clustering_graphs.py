@@ -2,8 +2,9 @@
 Cluster, map and classify graphs
 ================================
 
-Spectral densities are features, and their distances are metrics, so scikit-learn does
-the rest: hierarchical clustering, k-means, multidimensional scaling and kernel methods.
+A spectral density is a vector of features, and the distance between two densities is a
+metric. We can therefore apply scikit-learn's hierarchical clustering, k-means,
+multidimensional scaling and kernel methods to graphs.
 """
 
 import matplotlib.pyplot as plt
@@ -26,7 +27,8 @@ distances = spectral_distances(graphs, metric="js")
 # %%
 # Clustering
 # ----------
-# The mixture assumes a model, and in return estimates each group's parameter.
+# We compare three methods. Unlike the other two, ``GraphMixture`` assumes a random
+# graph model, which lets it estimate the model's parameter in each cluster.
 
 hierarchical = AgglomerativeClustering(3, metric="precomputed", linkage="average")
 k_means = make_pipeline(SpectralDensity(), KMeans(3, n_init=10, random_state=0))
@@ -40,8 +42,8 @@ for name, labels in [
 print("Rewiring probabilities:", mixture.parameters_.round(2))
 
 # %%
-# A map
-# -----
+# Multidimensional scaling
+# ------------------------
 # Classical multidimensional scaling is kernel PCA on minus half the squared distances.
 
 points = KernelPCA(2, kernel="precomputed").fit_transform(-(distances**2) / 2)
@@ -54,7 +56,7 @@ _ = ax.legend(title="Rewiring")
 # %%
 # A kernel classifier
 # -------------------
-# New graphs need only their distances to the training graphs.
+# To classify new graphs, we need only their distances to the training graphs.
 
 train, test = graphs[::2], graphs[1::2]
 width = np.median(distances[::2, ::2])

@@ -33,9 +33,10 @@ expression = ecoli.expression.rename(
 # Similar conditions are listed together, which looks like autocorrelation. We treat the
 # rows as independent, as Kolaczyk and Csárdi (2014) do.
 #
-# Nearly half of all pairs are correlated, mostly through other genes. Few correlations
-# survive every single other gene. The graphical lasso lies between the two. The
-# sparser the network, the larger the share of its edges that RegulonDB lists.
+# Nearly half of all pairs are correlated, mostly through other genes. Few pairs remain
+# correlated when we condition on each other gene in turn. The graphical lasso lies
+# between the two. The sparser the network, the larger the share of its edges that are
+# known regulatory links in the RegulonDB database.
 
 networks = {
     "correlation": CorrelationNetwork(time_series=False),
@@ -59,7 +60,7 @@ plot_lasso_path(lasso, ax=left)
 _ = plot_lasso_criterion(lasso, ax=right)
 
 # %%
-# Its strongest edges:
+# These edges have the largest partial correlations:
 
 lasso.edges_.nlargest(5, "partial_correlation").round(2)
 
@@ -67,12 +68,14 @@ lasso.edges_.nlargest(5, "partial_correlation").round(2)
 # Modules
 # -------
 #
-# A block model groups the genes that connect alike, and chooses the number of groups.
+# A block model groups genes that have similar connections. It also chooses the number
+# of groups.
 
 modules = SBMClusterer(random_state=0).fit(lasso.graph_)
 _ = plot_network(lasso, node_color=modules.labels_)
 
 # %%
+# The table gives the size of each module and its first few genes.
 
 genes = pd.Series(modules.nodes_).groupby(modules.labels_)
 genes.agg(size="size", first_genes=lambda names: ", ".join(names[:6]))

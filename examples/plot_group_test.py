@@ -15,8 +15,9 @@ from skgraphstat.plotting import plot_null_distribution, plot_spectral_density
 graphs, classes = fetch_tudataset("ENZYMES")
 
 # %%
-# The proteins differ in size, which alone would shift their spectra. They are sparse,
-# so we leave the eigenvalues unscaled, and we compare only proteins of like size.
+# The proteins differ in size, which alone would shift their spectra. We therefore
+# stratify the test by size, so that it compares only proteins of similar size. The
+# graphs are sparse, so we leave the eigenvalues unscaled.
 
 sizes = pd.qcut([graph.n_nodes for graph in graphs], 10, labels=False)
 test = JSBootstrapTest(scale=None, random_state=0).fit(graphs, classes, strata=sizes)
@@ -24,7 +25,8 @@ print(f"JS divergence {test.js_divergence_:.4f}, p = {test.pvalue_:.3f}")
 _ = plot_spectral_density(test)
 
 # %%
-# The observed statistic, against those of classes shuffled within each size:
+# The null distribution comes from permuting the class labels within each stratum. The
+# plot compares the observed statistic with it.
 
 _ = plot_null_distribution(test)
 

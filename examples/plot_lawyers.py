@@ -39,8 +39,9 @@ plot_network(graph, node_color="Office")
 # %%
 # Fit the model
 # -------------
-# The formula is statnet's. ``gwesp`` measures the pull of shared collaborators, and
-# ``match`` that of having an attribute in common.
+# The formula uses statnet's syntax. ``gwesp`` measures the effect of having shared
+# collaborators (triadic closure), and ``match`` measures the effect of having an
+# attribute in common (homophily).
 formula = """edges + gwesp(log(3), fixed=TRUE)
     + nodemain("Seniority") + nodemain("Practice")
     + match("Practice") + match("Gender") + match("Office")"""
@@ -53,19 +54,21 @@ model.summary().round(3)
 plot_ergm_coefficients(model)
 
 # %%
-# Closure matters beyond the attributes: the AIC is about 40 higher without it.
+# Triadic closure improves the fit beyond what the attributes explain. Without the
+# ``gwesp`` term, the AIC is about 40 higher.
 attributes_only = LogisticERGM(formula.replace("+ gwesp(log(3), fixed=TRUE)", ""))
 print(f"AIC with gwesp {model.aic_:.0f}, without {attributes_only.fit(graph).aic_:.0f}")
 
 # %%
 # Check it
 # --------
-# The four chains overlap around the observed statistics, with no trend.
+# The four Markov chains have mixed well: they overlap around the observed statistics,
+# and they show no trend.
 plot_ergm_traces(model)
 
 # %%
-# Graphs drawn from the model should resemble the firm in ways that the model was not
-# told about: degrees, shared partners and distances.
+# Graphs simulated from the model should resemble the observed network in its
+# distributions of degrees, edgewise shared partners and geodesic distances.
 fit = model.goodness_of_fit()
 _, axes = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
 for ax, statistic in zip(axes, ["degree", "esp", "distance"], strict=True):

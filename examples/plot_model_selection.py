@@ -33,8 +33,9 @@ _ = plot_kl_profile(estimator)
 # %%
 # A real network
 # --------------
-# Some model always comes first. The p-values say that none fits the characters of
-# *Les Misérables* (data: D. E. Knuth, The Stanford GraphBase, 1993).
+# One model always ranks first, even if none fits. For the network of characters in
+# *Les Misérables*, the goodness-of-fit test rejects every model (data: D. E. Knuth,
+# The Stanford GraphBase, 1993).
 
 selector.fit(nx.les_miserables_graph())
 selector.results_.join(selector.goodness_of_fit()).drop(columns="note").round(3)

@@ -10,7 +10,8 @@ after which any scikit-learn classifier will do.
 # %%
 # The data
 # --------
-# Nodes are atoms and edges are bonds. The classifier will see neither kind of label.
+# Nodes are atoms and edges are bonds. The classifier uses only the structure of the
+# graphs, and not the types of the atoms or bonds.
 import matplotlib.pyplot as plt
 import pandas as pd
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
@@ -36,7 +37,7 @@ for ax, (label, name) in zip(axes, classes.items(), strict=True):
 # What the classifier sees
 # ------------------------
 # The classes' mean spectral densities differ. By default eigenvalues are divided by the
-# root of the number of nodes, so a molecule's size is part of the signal.
+# square root of the number of nodes, so the density also reflects a molecule's size.
 _, ax = plt.subplots(layout="constrained")
 for label in classes:
     members = [graph for graph, value in zip(graphs, y, strict=True) if value == label]
@@ -46,7 +47,7 @@ _ = ax.legend(classes.values(), frameon=False)
 # %%
 # Tune the whole pipeline
 # -----------------------
-# The density's bandwidth is a parameter like any other.
+# The grid search tunes the density's bandwidth together with the classifier's penalty.
 pipeline = make_pipeline(SpectralDensity(), StandardScaler(), SVC())
 grid = {"spectraldensity__bandwidth_factor": [0.25, 0.5, 1], "svc__C": [1, 10]}
 search = GridSearchCV(pipeline, grid, cv=3).fit(graphs, y)
@@ -55,7 +56,7 @@ results.assign(accuracy=search.cv_results_["mean_test_score"]).round(3)
 
 # %%
 # The best score of a search is optimistic, since it was picked for being the best.
-# Cross-validating the search itself gives an honest one.
+# Nested cross-validation, which repeats the search in each fold, avoids that bias.
 scores = cross_val_score(
     search, graphs, y, cv=StratifiedKFold(5, shuffle=True, random_state=0)
 )

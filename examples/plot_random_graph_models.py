@@ -2,9 +2,10 @@
 Random graph models: spectra, entropy and a test
 ================================================
 
-Each random graph model leaves its own mark on the eigenvalues. This example draws six
-models' spectral densities and entropies, checks the level and power of the test that
-compares groups by them, and then works back from a graph to its model.
+Each random graph model has a characteristic distribution of eigenvalues. This example
+plots the spectral densities and entropies of six models, and checks the level and power
+of the test that compares groups of graphs by their densities. It then recovers the
+model and the parameter that generated a graph.
 """
 
 # %%
@@ -53,9 +54,9 @@ for model, ax, symbol, value in panels(settings):
 # %%
 # Spectral entropy
 # ----------------
-# Entropy is highest where a model has most freedom: halfway between the empty and the
-# complete graph, with every edge rewired, and with the least pull towards hubs. One
-# bandwidth for all graphs keeps the smoothing out of the comparison.
+# Entropy is highest where a model is most random: halfway between the empty and the
+# complete graph, with every edge rewired, and with the weakest preferential attachment.
+# All graphs use the same bandwidth, so that smoothing does not affect the comparison.
 shares = np.linspace(0.02, 0.98, 13)
 settings = [
     np.round(shares * math.comb(100, 2)),
@@ -75,10 +76,10 @@ for model, ax, symbol, values in panels(settings):
 # %%
 # Level and power of the test
 # ---------------------------
-# Each curve is the share of 50 experiments, of 15 graphs a group, in which
-# :class:`~skgraphstat.JSBootstrapTest` rejects. Where both groups have the same
-# parameter it should follow the diagonal, within the noise of so few experiments. Where
-# they differ, the higher it lies the better.
+# Each curve shows how often :class:`~skgraphstat.JSBootstrapTest` rejects in 50
+# experiments with 15 graphs in each group. If both groups have the same parameter, the
+# curve should follow the diagonal, up to sampling error. If the parameters differ, the
+# curve shows the power of the test, so higher is better.
 
 
 def pvalue(model, first, second):

@@ -1,4 +1,4 @@
-"""A first analysis: of graphs that ship with networkx, or of a file of yours.
+"""Run a first analysis on graphs that ship with networkx, or on a file of yours.
 
 python examples/quickstart.py
 python examples/quickstart.py edges.csv --nodes nodes.csv
@@ -45,7 +45,7 @@ def find_blocks(graph):
         mean_degree=("degree", "mean"),
         first_members=("label", lambda labels: ", ".join(map(str, labels.iloc[:5]))),
     )
-    print("\nWhich nodes play the same part?\n")
+    print("\nWhich nodes play the same role?\n")
     print(table.round(1).to_string())
 
 

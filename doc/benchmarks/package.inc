@@ -1,32 +1,40 @@
 The package as a whole
 ----------------------
 
-``python -m benchmarks.responsiveness`` gives these wall times. The unit for imports and
-first fits is importing scikit-learn's base, pandas, networkx and numba: 1.6 s here.
+``python -m benchmarks.responsiveness`` measures the wall-clock times below. Imports and
+first fits are given as multiples of a baseline, which is the time to import scikit-learn's
+base module, pandas, networkx and numba. The baseline took 1.6 s on this machine.
 
 .. csv-table::
-   :header: What, Result
+   :header: Measurement, Result
 
-   ``import skgraphstat``, "0.01 units, as each family loads on first use; all four, 1.6"
-   "First fit, empty cache", "0.1 to 4.6 units; the most are block models and ERGMs"
-   "First fit in a new process, warm cache", 0.1 to 0.5 units
-   "Ctrl-C, in nine long fits", Answered within 0.3 s
-   "Twelve inputs past a limit, under a 4 GB cap", Refused within 0.11 s
-   ``GridSearchCV(n_jobs=2)``, "1.6 to 1.8 times faster for model fits, the lasso, block models and ERGMs"
+   ``import skgraphstat``, "0.01 times the baseline, because each family of methods loads on first use"
+   Importing all four families, 1.6 times the baseline
+   "First fit, with no kernels compiled", "0.1 to 4.6 times the baseline; block models and ERGMs take longest"
+   "First fit in a new process, with cached kernels", 0.1 to 0.5 times the baseline
+   Pressing Ctrl-C during each of nine long fits, The fit stops within 0.3 s
+   "Twelve inputs that exceed a limit, with memory capped at 4 GB", Each is refused within 0.11 s
+   ``GridSearchCV(n_jobs=2)``, "1.6 to 1.8 times as fast as one process for random graph models, the graphical lasso, block models and ERGMs"
 
-``GridSearchCV(n_jobs=2)`` is *slower*, 0.7 times, for ``SpectralDensity`` and
-``JSBootstrapTest`` on a job of 12 to 14 s. One process solves each graph once for the whole
-search; two each solve it, and take some seconds to start. Give ``n_jobs`` to these
-estimators instead.
+For ``SpectralDensity`` and ``JSBootstrapTest``, ``GridSearchCV(n_jobs=2)`` is *slower* than
+one process: it runs at 0.7 times the speed on a job of 12 to 14 s. One process computes
+the spectrum of each graph once for the whole search. Two processes each compute it, and
+they take some seconds to start. Give ``n_jobs`` to these estimators instead.
 
-``NUMBA_BOUNDSCHECK=1 python -m benchmarks.odd_input`` runs 10,000 odd graphs, tables and
-parameters through every estimator. 57% give finite results and the rest a written error;
-none crashes, hangs or gives NaN.
+``NUMBA_BOUNDSCHECK=1 python -m benchmarks.odd_input`` passes 10,000 unusual graphs, tables
+and parameters to the estimators. Of these cases, 57% give finite results, and the rest
+raise one of the package's own error messages. None crashes, hangs or gives NaN.
 
-``python -m benchmarks.everything`` times every estimator's methods and the functions,
-through each container at three sizes, and prints the worst first. Ten times the input
-costs over 15 times as much for exact eigenvalues (nodes³), ``spectral_distances``
-(graphs²), first-order partial correlations (variables³) and an ERGM's geodesic distances
-(nodes × ties). Among linear jobs, converting a networkx graph grows 23 to 33 times from
-20,000 edges to 200,000, as its dictionaries leave the processor's cache; networkx's own
-conversion does the same, and stays slower.
+``python -m benchmarks.everything`` times every function and every method of the
+estimators, with each kind of container at three sizes, and prints the worst cases first.
+In four computations, ten times the input takes more than 15 times as long:
+
+- Exact eigenvalues take time proportional to nodes³.
+- ``spectral_distances`` takes time proportional to graphs².
+- First-order partial correlations take time proportional to variables³.
+- An ERGM's geodesic distances take time proportional to nodes × ties.
+
+Converting a networkx graph is linear in principle, but it takes 23 to 33 times as long at
+200,000 edges as at 20,000, because the graph's dictionaries no longer fit in the
+processor's cache. networkx's own conversion slows down in the same way, and remains slower
+than ours.

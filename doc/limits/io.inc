@@ -4,6 +4,6 @@
      - edges × log edges; nodes² for a dense matrix
      - nodes + edges
    * - ``plot_network``
-     - None; of over 50,000 edges a sample is drawn
+     - There is no limit, but at most 50,000 edges are drawn, chosen at random
      - nodes × edges up to 1,000 nodes; then edges
      - nodes²; then nodes + edges
