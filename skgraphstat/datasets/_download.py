@@ -1,4 +1,4 @@
-"""The cache folder, and getting one file into it."""
+"""Locate the cache folder, and download files into it."""
 
 import os
 from http.client import HTTPException

@@ -84,7 +84,7 @@ def fetch_fblog(*, data_home: str | os.PathLike[str] | None = None) -> GraphData
     >>> fetch_fblog().node_data["party"].nunique()  # doctest: +SKIP
     9
     """
-    # R saves an igraph object as a plain list, whose layout the checksum pins.
+    # R saves an igraph object as a plain list, and the checksum fixes its layout.
     _, _, sources, targets, *_, attributes, _ = _load("fblog", data_home)["fblog"]
     names = _text(attributes[2]["name"])
     roster = pd.DataFrame({"party": _text(attributes[2]["PolParty"])}, index=names)

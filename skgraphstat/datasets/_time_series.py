@@ -12,8 +12,9 @@ from sklearn.utils import check_scalar
 from .._runtime import RandomStateLike, as_seed
 
 N_NEIGHBOURS = 4
-# A link's precision entry. A region's links add up to 0.96 at the mean degree, so
-# dependence is about as strong as a positive-definite matrix allows.
+# This is the size of a link's entry in the precision matrix. At the mean degree, a
+# region's entries sum to 0.96, which is about the strongest dependence that keeps the
+# matrix positive definite.
 COUPLING = 0.24
 
 
@@ -29,7 +30,7 @@ def make_grouped_time_series(
 ) -> tuple[Any, ...]:
     """Simulate time series of brain regions whose wiring differs between groups.
 
-    Each subject has a Watts-Strogatz graph of their own, with four neighbours a region.
+    Each subject has a Watts-Strogatz graph of their own, with a mean degree of four.
     Groups have the same number of links and differ only in how many are rewired. The
     signals are Gaussian, and two regions are conditionally independent unless linked.
 

@@ -1,4 +1,4 @@
-"""Graphs as the package holds them, and the ways in."""
+"""The package's representation of a graph, and its converters and file readers."""
 
 from ._data import GraphData
 from ._dyads import Dyads

@@ -1,4 +1,4 @@
-"""`GraphData`: the one form that a graph takes inside the package."""
+"""`GraphData`, which represents every graph inside the package."""
 
 from collections.abc import Hashable, Mapping
 from types import MappingProxyType
@@ -9,14 +9,27 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-MAX_ENTRIES = 2**31 - 1  # of the adjacency matrix, and of nodes: indices are int32
+# Indices are int32, which limits the numbers of nodes and of non-zero matrix entries.
+MAX_ENTRIES = 2**31 - 1
+# A file's header can declare any number of nodes, and each of them takes memory.
+MAX_DECLARED_NODES = 100_000_000
 
 
 def check_size(n_nodes: int, n_entries: int) -> None:
+    """Refuse a graph that is too large for 32-bit indices."""
     if max(n_nodes, n_entries) > MAX_ENTRIES:
         raise ValueError(
             f"The graph has {n_nodes:,} nodes and {n_entries:,} matrix entries; the "
             f"limit for each is {MAX_ENTRIES:,}. Analyse a subgraph."
+        )
+
+
+def check_declared_nodes(n_nodes: int) -> None:
+    """Refuse a file whose header declares more nodes than the limit."""
+    if n_nodes > MAX_DECLARED_NODES:
+        raise ValueError(
+            f"The file declares {n_nodes:,} nodes; the limit is {MAX_DECLARED_NODES:,}"
+            ". Correct the count, or save the edges as an edge list."
         )
 
 
@@ -56,10 +69,8 @@ class CSR(NamedTuple):
 
     def to_scipy(self) -> sparse.csr_array:
         """Return a SciPy matrix that shares these arrays."""
-        shape = (self.n_nodes, self.n_nodes)
-        matrix = sparse.csr_array(
-            (self.weights, self.indices, self.indptr), shape=shape
-        )
+        arrays = self.weights, self.indices, self.indptr
+        matrix = sparse.csr_array(arrays, shape=(self.n_nodes, self.n_nodes))
         matrix.has_canonical_format = True
         return matrix
 
@@ -67,8 +78,8 @@ class CSR(NamedTuple):
 class GraphData:
     """An immutable simple graph, with its labels and attributes.
 
-    Make one with :func:`as_graph` or :func:`read_graph`: the constructor checks
-    nothing.
+    Make one with :func:`as_graph` or :func:`read_graph`, because the constructor does
+    not validate its arguments.
 
     Attributes
     ----------
@@ -79,7 +90,8 @@ class GraphData:
     node_data : pandas.DataFrame
         Node attributes, indexed by label.
     edges : pandas.DataFrame
-        One row an edge: ``source``, ``target``, ``weight`` and any other attributes.
+        One row for each edge, with ``source``, ``target``, ``weight`` and any other
+        attributes.
     pair_data : mapping of str to matrices of shape (n_nodes, n_nodes)
         Covariates of pairs of nodes.
     unobserved : ndarray of shape (n_unobserved, 2)
@@ -120,10 +132,11 @@ class GraphData:
         pair_data: Mapping[str, Any] | None = None,
         unobserved: np.ndarray | None = None,
     ) -> None:
-        # The graph owns what it is given. Tables are columns, by position: node_data
-        # in row order, edge_data in the order of edge_index(). Undirected unobserved
-        # pairs are listed once, smaller row first. pandas objects are built on demand,
-        # since they cost more than a small graph's analysis.
+        # The graph takes ownership of its arguments and does not copy them. Attributes
+        # are matched by position: node_data is in row order, and edge_data is in the
+        # order of edge_index(). In an undirected graph, each unobserved pair is listed
+        # once, with the smaller row first. pandas objects are built only on demand,
+        # because building them takes longer than analysing a small graph.
         self._csr = csr
         self._directed = directed
         self._nodes = nodes
@@ -144,22 +157,17 @@ class GraphData:
         edge_data: pd.DataFrame | Mapping[Any, Any] | None = None,
         **parts: Any,
     ) -> "GraphData":
-        """Build from row numbers that list each edge once, in any order; no loops."""
+        """Build a graph from edges that are listed once each, with no self-loops."""
         if weights is None:
             weights = np.ones(len(sources))
         if not directed:
-            sources, targets = (
-                np.minimum(sources, targets),
-                np.maximum(sources, targets),
-            )
+            ends = sources, targets
+            sources, targets = np.minimum(*ends), np.maximum(*ends)
         if edge_data is not None:
-            order = np.argsort(
-                sources.astype(np.int64) * n_nodes + targets, kind="stable"
-            )
+            keys = sources.astype(np.int64) * n_nodes + targets
+            order = keys.argsort(kind="stable")
             edge_data = pd.DataFrame(edge_data).iloc[order].reset_index(drop=True)
-        matrix = sparse.csr_array(
-            (weights, (sources, targets)), shape=(n_nodes, n_nodes)
-        )
+        matrix = sparse.csr_array((weights, (sources, targets)), (n_nodes, n_nodes))
         csr = CSR.from_scipy(matrix if directed else matrix + matrix.T)
         return cls(csr, directed=directed, edge_data=edge_data, **parts)
 
@@ -300,7 +308,8 @@ class GraphData:
     def __getitem__(self, key: Any) -> Any:
         """Index as cross-validation does: ``graph[np.ix_(rows, columns)]``.
 
-        Equal rows and columns give a subgraph; others give a sparse matrix of ties.
+        If the rows and columns are the same distinct nodes, the result is their
+        subgraph. Otherwise it is that part of the sparse adjacency matrix.
         """
         if not isinstance(key, tuple) or len(key) != 2 or key[1] is Ellipsis:
             raise TypeError(
@@ -340,8 +349,7 @@ def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
     records: list[dict[Any, Any]] = [{} for _ in range(len(table))]
     for name, column in table.items():
         known = column.notna().to_numpy()
-        for row, value in zip(
-            np.flatnonzero(known), column[known].tolist(), strict=True
-        ):
+        rows = np.flatnonzero(known)
+        for row, value in zip(rows, column[known].tolist(), strict=True):
             records[row][name] = value
     return records

@@ -9,16 +9,18 @@ import pandas as pd
 from ._data import GraphData
 from .convert._as_graph import as_graph
 
-MAX_LISTED = 50_000_000  # pairs held in memory at once, at 16 bytes each
+# At most this many pairs are listed in memory at once. Each takes 16 bytes.
+MAX_LISTED = 50_000_000
 _ROUND_KEYS = (0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F)
 
 
 class Dyads:
     """The pairs of nodes of a graph, as samples that cross-validation can split.
 
-    The view is lazy: a pair is worked out only when it is asked for. Pairs come in a
-    fixed shuffled order that does not depend on the ties, so a plain ``cv=5`` is
-    sound. They are ordered if the graph is directed. Unobserved pairs are left out.
+    A pair is computed only when it is asked for, so even a large graph takes little
+    memory. The pairs come in a fixed shuffled order that does not depend on the ties,
+    so ``cv=5`` gives valid folds without further shuffling. In a directed graph, (i, j)
+    and (j, i) are different pairs. Unobserved pairs are left out.
 
     Parameters
     ----------
@@ -34,7 +36,7 @@ class Dyads:
     pairs : ndarray of shape (n_pairs, 2)
         The labels of each pair's nodes.
     ties : ndarray of shape (n_pairs,)
-        1 where the pair is an edge, otherwise 0: the ``y`` of the pairs.
+        1 where the pair is an edge, and otherwise 0. Use it as ``y``.
 
     Examples
     --------
@@ -170,7 +172,8 @@ class Dyads:
         if self.graph.directed:
             i, j = np.divmod(ranks, max(self.graph.n_nodes - 1, 1))
             return np.column_stack([i, j + (j >= i)])
-        high = (np.sqrt(2.0 * ranks) + 1).astype(np.int64)  # right, or one too high
+        # The square root may overestimate the larger node by one, so correct it.
+        high = (np.sqrt(2.0 * ranks) + 1).astype(np.int64)
         high -= high * (high - 1) // 2 > ranks
         return np.column_stack([ranks - high * (high - 1) // 2, high])
 

@@ -1,4 +1,4 @@
-"""What all plots share: axes, colours, and users' text."""
+"""Helpers that all plots share, for axes, colours and the escaping of users' text."""
 
 import math
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ PALETTE = (
 BLUE, ORANGE = PALETTE[:2]
 GREY = "#999999"
 SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
-# Beyond the palette colours cannot be told apart, so lines and markers differ too.
+# Colours repeat once the palette is used up, so line styles and markers vary too.
 LINE_STYLES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
@@ -57,8 +57,8 @@ def check_fitted(estimator: Any, kind: type | tuple[type, ...]) -> None:
         kinds = kind if isinstance(kind, tuple) else (kind,)
         wanted = " or ".join(option.__name__ for option in kinds)
         raise TypeError(
-            f"This plot needs a fitted {wanted}; got {type(estimator).__name__}. Of a "
-            "pipeline or a search, pass the step or best_estimator_."
+            f"This plot needs a fitted {wanted}; got {type(estimator).__name__}. For a "
+            "pipeline, pass the fitted step. For a search, pass its best_estimator_."
         )
     check_is_fitted(estimator)
 
@@ -84,7 +84,7 @@ def escape(text: Any) -> str:
 
 
 def set_tick_labels(axis: Any, labels: Iterable[Any], rotation: float = 0) -> None:
-    """Label the positions 0, 1, ... of an axis, or of many only every few."""
+    """Label the positions 0, 1, ... of an axis, skipping some if there are many."""
     labels = list(labels)
     shown = range(0, len(labels), max(math.ceil(len(labels) / MAX_TICK_LABELS), 1))
     style: dict[str, Any] = {"rotation": rotation}

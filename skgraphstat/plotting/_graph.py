@@ -47,7 +47,8 @@ def plot_network(
 ) -> "Axes":
     """Draw a graph, with its nodes coloured by group and its edges by sign.
 
-    Of more than 50,000 edges a random sample is drawn, and the figure says so.
+    If there are more than 50,000 edges, a random sample of that size is drawn, and a
+    note on the figure says so.
 
     Parameters
     ----------
@@ -62,7 +63,8 @@ def plot_network(
         An edge attribute's name, or ``"weight"``. Its sign gives an edge's colour, and
         its size the width. By default weights are used if any is negative.
     pos : dict or array-like of shape (n_nodes, 2), optional
-        The nodes' positions. By default distances resemble those along edges.
+        The nodes' positions. By default they are chosen so that distances in the figure
+        approximate shortest-path distances in the graph.
     labels : bool or "auto", default="auto"
         Whether to name the nodes; "auto" does so for up to 50.
     ax : matplotlib.axes.Axes, optional
@@ -139,7 +141,10 @@ def _node_values(graph: GraphData, node_color: Any) -> pd.Series | None:
         if graph.nodes.isin(node_color.index).any():
             return node_color.reindex(graph.nodes)
         if not isinstance(node_color.index, pd.RangeIndex):
-            raise ValueError("node_color has values for none of the graph's labels.")
+            raise ValueError(
+                "node_color has values for none of the graph's labels. Index it by "
+                "node label, or pass an array in the order of the nodes."
+            )
     if np.shape(node_color) != (graph.n_nodes,):
         raise ValueError(
             f"node_color must have one value for each of the {graph.n_nodes:,} nodes; "
@@ -156,7 +161,8 @@ def _edge_values(graph: GraphData, edge_color: str | None) -> pd.Series | None:
     values = _attribute(table, "edge_color", edge_color or "weight")
     if values.dtype.kind not in "biuf":
         raise ValueError(
-            f"edge_color={edge_color!r} must name numbers, for their sign."
+            f"edge_color={edge_color!r} is not numeric. Name a numeric edge "
+            "attribute, whose sign will set the colour."
         )
     return values.astype(float)
 
@@ -164,7 +170,7 @@ def _edge_values(graph: GraphData, edge_color: str | None) -> pd.Series | None:
 def _attribute(table: pd.DataFrame, parameter: str, name: Any) -> pd.Series:
     if not isinstance(name, str) or name not in table:
         raise ValueError(
-            f"{parameter}={name!r} is not an attribute; there are {list(table)}."
+            f"{parameter}={name!r} is not an attribute. Choose from {list(table)}."
         )
     return table[name]
 

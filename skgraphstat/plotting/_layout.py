@@ -1,4 +1,4 @@
-"""Where to draw the nodes of a graph."""
+"""Position the nodes of a graph by pivot MDS and stress majorization."""
 
 import numpy as np
 from scipy import sparse
@@ -6,16 +6,21 @@ from scipy.sparse import csgraph
 
 from .._runtime import kernel
 
-N_PIVOTS = 40  # nodes whose distances to all others stand for the whole metric
+# Distances are computed only from this many nodes, the pivots, to all the others.
+N_PIVOTS = 40
+# Stress majorization moves every node this many times.
 N_SWEEPS = 30
-MAX_EXACT_NODES = 1000  # up to here every node is a pivot
-MAX_REFINED_NODES = 20_000  # beyond, the classical scaling is shown as it is
+# In a component of up to this many nodes, the stress uses all pairwise distances.
+MAX_EXACT_NODES = 1000
+# A larger component than this keeps its pivot MDS layout, without stress majorization.
+MAX_REFINED_NODES = 20_000
 
 
 def layout(adjacency: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
-    """Return positions in which distances resemble those along edges.
+    """Return positions whose distances approximate shortest-path distances.
 
-    Each component is laid out by itself, and they are then packed, largest first.
+    Each connected component is laid out separately. The components are then packed
+    into rows, with the tallest first.
     """
     ties = sparse.csr_array((adjacency != 0) + (adjacency.T != 0), dtype=np.float64)
     n_parts, parts = csgraph.connected_components(ties, directed=False)
@@ -47,7 +52,8 @@ def _component_layout(ties: sparse.csr_array, rng: np.random.Generator) -> np.nd
     axes = np.linalg.eigh(squares @ squares.T)[1][:, :-3:-1]
     positions = squares.T @ axes
     positions *= distances.mean() / (np.sqrt(2) * positions.std(axis=0).sum())
-    positions += rng.normal(scale=0.05, size=positions.shape)  # twins must part
+    # Nodes with the same neighbours would coincide, so a little noise separates them.
+    positions += rng.normal(scale=0.05, size=positions.shape)
     if n_nodes <= MAX_REFINED_NODES:
         indptr, indices = ties.indptr.astype(np.int32), ties.indices.astype(np.int32)
         for _ in range(N_SWEEPS):
@@ -63,10 +69,12 @@ def _lower_stress(
     indptr: np.ndarray,
     indices: np.ndarray,
 ) -> None:
-    """Move each node to where its neighbours and the pivots would have it.
+    """Run one sweep of stress majorization over the nodes.
 
-    One at distance d votes, with weight 1 / d², for the point d away from itself. A
-    pivot also votes for the nodes that are not pivots.
+    Each neighbour or pivot at graph distance d proposes the point at distance d from
+    itself, in the node's current direction. The node moves to the mean of these points,
+    weighted by 1 / d². A pivot's weight is multiplied by the number of nodes that it
+    represents, up to the weight of a neighbour.
     """
     n_pivots, share = len(pivots), len(positions) / len(pivots)
     for node in range(len(positions)):

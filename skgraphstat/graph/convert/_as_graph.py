@@ -1,4 +1,4 @@
-"""`as_graph`: the one conversion, from every container."""
+"""`as_graph`, which recognises a container and calls the converter for it."""
 
 import os
 import sys
@@ -37,15 +37,17 @@ def as_graph(
         list; or a `GraphData`. An edge list's ends are the columns ``source`` and
         ``target`` (or ``from`` and ``to``, and the like), or else its first two.
     nodes : list of labels or DataFrame, optional
-        The roster: every node, isolated ones too, in the order wanted. A table's ids
-        are its index, a column such as ``id`` or ``name``, or its first column. It is
-        joined by label, and its other columns become node attributes. For a matrix
-        without labels it names the rows, unless a table's ids are the row numbers.
+        The roster, which lists every node, including isolated ones, in the order that
+        you want. It is joined to the graph by label. In a table, the ids are taken from
+        the index, from a column such as ``id`` or ``name``, or from the first column,
+        and the other columns become node attributes. If `X` is a matrix without labels,
+        the roster names its rows in order, unless the roster is a table whose ids are
+        the row numbers.
     directed : bool, optional
         By default a graph object keeps its direction, and a matrix is directed if it
         is asymmetric. An edge list is undirected if no pair, or every pair, is listed
-        both ways; otherwise you must choose. False joins two nodes that have an arc
-        either way.
+        both ways; otherwise you must choose. With False, two nodes are joined if there
+        is an arc between them in either direction.
     weight : str or None, default="weight"
         The edge attribute or column that holds weights. With None every edge weighs 1.
 
@@ -59,9 +61,9 @@ def as_graph(
     -----
     Self-loops are dropped with a warning, and a weight of zero is no edge. Repeated
     edges become one, with the sum of their weights, if they have any, and the other
-    attributes of the first. An undirected edge listed both ways counts once. But where
-    the two ways of some pairs differ in weight they are flows, and ``directed=False``
-    adds the two ways of every pair.
+    attributes of the first. An undirected edge that is listed in both directions counts
+    once. However, if the two directions of any pair differ in weight, the weights are
+    read as flows, and ``directed=False`` sums the two directions of every pair.
 
     Examples
     --------
@@ -77,24 +79,19 @@ def as_graph(
     """
     check_options(directed, weight)
     directed = None if directed is None else bool(directed)
-    labelled = True
     if isinstance(X, GraphData):
         graph = from_graph_data(X, directed, weight)
-        labelled = graph._nodes is not None
     elif isinstance(X, np.ndarray | list | tuple) or sparse.issparse(X):
-        graph, labelled = from_matrix(X, None, directed, weight), False
+        graph = from_matrix(X, None, directed, weight)
     elif isinstance(X, nx.Graph):
         graph = from_networkx(X, directed, weight)
     elif isinstance(X, pd.DataFrame):
         matrix = labelled_matrix(X)
         if matrix is None:
             return from_edge_list(X, nodes, directed, weight)
-        values, labels = matrix
-        graph = from_matrix(values, labels, directed, weight)
-        labelled = labels is not None
+        graph = from_matrix(*matrix, directed, weight)
     elif "igraph" in sys.modules and isinstance(X, sys.modules["igraph"].Graph):
         graph = from_igraph(X, directed, weight)
-        labelled = graph._nodes is not None
     elif isinstance(X, str | os.PathLike):
         raise TypeError(f"Got {X!r}, not a graph. To read a file, use read_graph.")
     elif isinstance(getattr(X, "graph_", None), GraphData):
@@ -104,10 +101,12 @@ def as_graph(
             f"Cannot make a graph from {type(X).__name__}. Pass a networkx or igraph "
             "graph, an adjacency matrix, or an edge list as a DataFrame."
         )
+    labelled = graph._nodes is not None
     return graph if nodes is None else join_roster(graph, nodes, labelled)
 
 
 def check_options(directed: Any, weight: Any) -> None:
+    """Validate the options that `as_graph` and `read_graph` share."""
     if not (directed is None or isinstance(directed, bool | np.bool_)):
         raise TypeError(f"directed must be True, False or None; got {directed!r}.")
     if not (weight is None or isinstance(weight, str)):

@@ -1,29 +1,30 @@
-"""From a list of edges, with loops, repeats and gaps, to a simple graph.
+"""Build a simple graph from edges that may include self-loops, repeats and NaN weights.
 
-Pairs are packed into integer keys and sorted, which numpy does faster than SciPy
-builds a sparse matrix, on ten edges as on ten million.
+Each pair of nodes is packed into one integer key, and the keys are sorted. numpy does
+this faster than SciPy builds a sparse matrix, for small and large graphs alike.
 """
 
 import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._runtime import kernel
 from .._data import CSR, GraphData, check_size
 
-# Two weights closer than this, relative to their size, differ only by rounding. It
-# covers single precision.
+# Two weights whose relative difference is below this are taken to differ only by
+# rounding error. The tolerance is wide enough for single precision.
 ROUNDING = 1e-6
-BLOCK = 2**13  # edges packed at a time, so that temporaries stay in the cache
+# Edges are packed in blocks of this size, so that temporary arrays stay in the cache.
+BLOCK = 2**13
 
 
 @dataclass(frozen=True)
 class EdgeArrays:
-    """Edges as they were listed. Attributes are arrays with one value an edge."""
+    """Edges as they were listed. Each attribute has one value for each edge."""
 
     sources: np.ndarray
     targets: np.ndarray
@@ -34,7 +35,7 @@ class EdgeArrays:
         return EdgeArrays(
             self.sources[rows],
             self.targets[rows],
-            None if self.weights is None else self.weights[rows],
+            _at(self.weights, rows),
             _take(self.attributes, rows),
         )
 
@@ -46,6 +47,19 @@ class EdgeArrays:
         return EdgeArrays(sources, targets, twice.weights, twice.attributes)
 
 
+class _SortedPairs(NamedTuple):
+    """Pairs of nodes in sorted order, each packed into one key by `_pack`."""
+
+    keys: np.ndarray
+    weights: np.ndarray | None
+    # The row of the edge list that first lists each pair, which supplies its
+    # attributes. It is None if the edges have no attributes.
+    first_rows: np.ndarray | None
+
+    def select(self, rows: Any) -> "_SortedPairs":
+        return _SortedPairs(*(_at(values, rows) for values in self))
+
+
 def assemble(
     n_nodes: int,
     edges: EdgeArrays,
@@ -53,38 +67,32 @@ def assemble(
     weight: str | None = "weight",
     **parts: Any,
 ) -> GraphData:
-    """Build the simple graph of `edges`; `parts` go to `GraphData`.
+    """Build the simple graph of `edges`, and pass `parts` on to `GraphData`.
 
-    With ``directed=None`` the edges must be those of an undirected graph. `weight` is
-    the name that the weights had, or None to keep only which of them are edges.
+    With ``directed=None`` the graph is undirected, and an error is raised if the edges
+    look directed. `weight` is the name that the weights had in the input. If it is
+    None, the weights only decide which pairs are edges.
     """
     check_size(n_nodes, len(edges.sources))
     labels = parts.get("nodes")
-    edges, gaps = _real_edges(edges, labels)
+    edges, unobserved = _separate_edges(edges, labels)
     if weight is None:
         edges = EdgeArrays(edges.sources, edges.targets, None, edges.attributes)
 
     bits = n_nodes.bit_length()
-    keys, weights, first = _merge_repeats(edges, bits, bool(directed))
+    pairs = _merge_repeats(edges, bits, bool(directed))
     if not directed:
-        keys, weights, first = _merge_ways(keys, weights, first, directed is None)
-    if weights is not None and not (weights.all() and np.isfinite(weights).all()):
-        if not np.isfinite(weights).all():
-            raise ValueError(
-                "Repeated edges' weights add up to infinity. Rescale them."
-            )
-        kept = weights != 0
-        keys, weights = keys[kept], weights[kept]
-        first = None if first is None else first[kept]
+        pairs = _merge_directions(pairs, check=directed is None)
+    keys, weights, first_rows = _drop_cancelled_edges(pairs)
 
-    attributes = _take(edges.attributes, first)
+    attributes = _take(edges.attributes, first_rows)
     if weights is not None and weight not in (None, "weight"):
         attributes = (attributes or {}) | {weight: weights.copy()}
-    if gaps is not None:
-        unknown = np.setdiff1d(
-            _pack(gaps, bits, bool(directed)) >> (not directed), keys
-        )
-        parts["unobserved"] = np.column_stack(_unpack(unknown, bits)).astype(np.int32)
+    if unobserved is not None:
+        missing = _pack(unobserved, bits, bool(directed))
+        missing = np.setdiff1d(missing if directed else missing >> 1, keys)
+        ends = missing >> bits, missing & ((1 << bits) - 1)
+        parts["unobserved"] = np.column_stack(ends).astype(np.int32)
     csr = _to_csr(n_nodes, keys, weights, bits, bool(directed))
     return GraphData(csr, directed=bool(directed), edge_data=attributes, **parts)
 
@@ -98,12 +106,13 @@ def warn(message: str) -> None:
     warnings.warn(message, UserWarning, stacklevel=level)
 
 
-def warn_of_loops(count: int) -> None:
-    warn(f"Dropped {count:,} self-loop{'' if count == 1 else 's'}.")
+def warn_of_loops(count: int | np.integer) -> None:
+    if count:
+        warn(f"Dropped {count:,} self-loop{'' if count == 1 else 's'}.")
 
 
 def name_pair(labels: Any, source: int, target: int) -> str:
-    """Return a pair of row numbers as the user knows it."""
+    """Return the labels of a pair of nodes, as text for a message."""
     ends = [int(i) if labels is None else plain(labels[i]) for i in (source, target)]
     return repr(tuple(ends))
 
@@ -113,10 +122,16 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _real_edges(edges: EdgeArrays, labels: Any) -> tuple[EdgeArrays, EdgeArrays | None]:
-    """Drop loops and zeros, and set the unobserved pairs apart."""
+def _separate_edges(
+    edges: EdgeArrays, labels: Any
+) -> tuple[EdgeArrays, EdgeArrays | None]:
+    """Return the edges without loops and zeros, and the unobserved pairs, if any."""
     real = edges.sources != edges.targets
-    n_loops, gaps, weights = len(real) - np.count_nonzero(real), None, edges.weights
+    n_loops, unobserved, weights = (
+        len(real) - np.count_nonzero(real),
+        None,
+        edges.weights,
+    )
     if weights is not None and not (weights.all() and np.isfinite(weights).all()):
         for row in np.flatnonzero(np.isinf(weights) & real)[:1]:
             pair = name_pair(labels, edges.sources[row], edges.targets[row])
@@ -124,24 +139,25 @@ def _real_edges(edges: EdgeArrays, labels: Any) -> tuple[EdgeArrays, EdgeArrays 
                 f"The pair {pair} has an infinite weight. Use a finite weight for an "
                 "edge, 0 for no edge, and NaN for an unobserved pair."
             )
-        unknown = np.isnan(weights)
-        present = (weights != 0) & ~unknown
+        is_missing = np.isnan(weights)
+        present = (weights != 0) & ~is_missing
         n_loops = np.count_nonzero(present & ~real)
-        gaps = edges[unknown & real] if unknown.any() else None
+        unobserved = edges[is_missing & real] if is_missing.any() else None
         real &= present
-    if n_loops:
-        warn_of_loops(int(n_loops))
-    return (edges if real.all() else edges[real]), gaps
+    warn_of_loops(n_loops)
+    return (edges if real.all() else edges[real]), unobserved
 
 
 def _pack(edges: EdgeArrays, bits: int, directed: bool) -> np.ndarray:
-    """Return keys that sort by row and column; undirected, the last bit is the way."""
+    """Pack each edge into a key that sorts by row and then by column.
+
+    Each node takes `bits` bits. If the graph is undirected, the smaller node comes
+    first, and an extra lowest bit records whether the edge was listed in reverse.
+    """
     keys = edges.sources.astype(np.int64)
     for start in range(0, len(keys), BLOCK):
-        block, targets = (
-            keys[start : start + BLOCK],
-            edges.targets[start : start + BLOCK],
-        )
+        rows = slice(start, start + BLOCK)
+        block, targets = keys[rows], edges.targets[rows]
         if directed:
             block <<= bits
             block |= targets
@@ -151,34 +167,31 @@ def _pack(edges: EdgeArrays, bits: int, directed: bool) -> np.ndarray:
     return keys
 
 
-def _unpack(keys: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    return keys >> bits, keys & ((1 << bits) - 1)
-
-
-def _merge_repeats(
-    edges: EdgeArrays, bits: int, directed: bool
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """Return the distinct keys, their summed weights and their first rows."""
-    keys, weights, first = _pack(edges, bits, directed), edges.weights, None
-    if weights is None and not edges.attributes:
+def _merge_repeats(edges: EdgeArrays, bits: int, directed: bool) -> _SortedPairs:
+    """Sort the edges, and merge those that are repeated in the same direction."""
+    keys = _pack(edges, bits, directed)
+    if edges.weights is None and not edges.attributes:
         keys.sort()
-    else:
-        keys, first = _stable_sort(keys)
-        weights = _at(weights, first)
-        first = first if edges.attributes else None
-    return _merge_runs(keys, weights, first, add=True)
+        return _merge_equal_keys(_SortedPairs(keys, None, None), add=True)
+    keys, rows = _stable_sort(keys)
+    first_rows = rows if edges.attributes else None
+    pairs = _SortedPairs(keys, _at(edges.weights, rows), first_rows)
+    return _merge_equal_keys(pairs, add=True)
 
 
-def _merge_ways(
-    keys: np.ndarray, weights: np.ndarray | None, first: np.ndarray | None, check: bool
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """Make one edge of a pair's two ways; with `check`, only if that loses nothing."""
-    keys >>= 1
+def _merge_directions(pairs: _SortedPairs, check: bool) -> _SortedPairs:
+    """Merge the two directions of each pair into one undirected edge, in place.
+
+    With `check`, raise an error if the directions carry information.
+    """
+    keys, weights, _ = pairs
+    keys >>= 1  # Drop the bit that holds the direction.
     mutual, n_unequal = (keys[1:] == keys[:-1]).nonzero()[0], 0
     n_mutual, n_pairs = len(mutual), len(keys) - len(mutual)
     if not n_mutual:
-        return keys, weights, first
+        return pairs
     if weights is not None:
+        # Halving the weights keeps their difference from overflowing.
         one, other = weights[mutual] / 2, weights[mutual + 1] / 2
         n_unequal = int(np.count_nonzero(abs(one - other) > ROUNDING * abs(one)))
     if check and (n_mutual < n_pairs or n_unequal):
@@ -189,25 +202,35 @@ def _merge_ways(
             "read_graph directed=True to keep the directions, or directed=False to "
             "drop them."
         )
-    return _merge_runs(keys, weights, first, add=n_unequal > 0)
+    return _merge_equal_keys(pairs, add=n_unequal > 0)
 
 
-def _merge_runs(
-    keys: np.ndarray, weights: np.ndarray | None, first: np.ndarray | None, add: bool
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """Make one entry of each run of equal keys, in place; `add` sums their weights."""
-    if not (keys[1:] == keys[:-1]).any():
-        return keys, weights, first
-    given_weights = np.empty(0) if weights is None else weights
-    given_first = np.empty(0, np.int64) if first is None else first
-    kept = slice(_compact(keys, given_weights, given_first, add))
-    return keys[kept], _at(weights, kept), _at(first, kept)
+def _merge_equal_keys(pairs: _SortedPairs, add: bool) -> _SortedPairs:
+    """Keep one entry for each key, in place. With `add`, sum the key's weights."""
+    if not (pairs.keys[1:] == pairs.keys[:-1]).any():
+        return pairs
+    weights = np.empty(0) if pairs.weights is None else pairs.weights
+    rows = np.empty(0, np.int64) if pairs.first_rows is None else pairs.first_rows
+    return pairs.select(slice(_compact(pairs.keys, weights, rows, add)))
+
+
+def _drop_cancelled_edges(pairs: _SortedPairs) -> _SortedPairs:
+    """Drop the edges whose weights have summed to zero, and refuse overflow."""
+    if pairs.weights is None:
+        return pairs
+    if not np.isfinite(pairs.weights).all():
+        raise ValueError("Repeated edges' weights add up to infinity. Rescale them.")
+    return pairs if pairs.weights.all() else pairs.select(pairs.weights != 0)
 
 
 @kernel
 def _compact(
     keys: np.ndarray, weights: np.ndarray, first: np.ndarray, add: bool
 ) -> int:
+    """Move one entry for each distinct key to the front, and return their number.
+
+    `weights` and `first` are empty if they are not needed.
+    """
     last = 0
     for k in range(1, len(keys)):
         is_new = keys[k] != keys[last]
@@ -221,12 +244,9 @@ def _compact(
 
 
 def _to_csr(
-    n_nodes: int,
-    keys: np.ndarray,
-    weights: np.ndarray | None,
-    bits: int,
-    directed: bool,
+    n_nodes: int, keys: np.ndarray, weights: Any, bits: int, directed: bool
 ) -> CSR:
+    """Build the adjacency matrix from sorted keys. `weights` may be None."""
     n_entries = len(keys) if directed else 2 * len(keys)
     check_size(n_nodes, n_entries)
     indptr, indices = np.zeros(n_nodes + 2, np.int32), np.empty(n_entries, np.int32)
@@ -248,10 +268,12 @@ def _fill_rows(
     indices: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """Deal sorted pairs into their rows, and with `mirror` into their columns' rows.
+    """Fill a CSR matrix from sorted keys by counting sort.
 
-    Every row comes out sorted. ``indptr[row + 1]`` is the row's next free place, and
-    so ends as the next row's start. Without `weights`, `values` is left alone.
+    With `mirror`, each pair is stored in the rows of both its nodes. The columns of
+    every row come out sorted. While the rows are filled, ``indptr[row + 1]`` is the
+    row's next free position, so it finishes as the start of the next row. If `weights`
+    is empty, `values` is not written.
     """
     mask = (1 << bits) - 1
     for k in range(len(keys)):
@@ -272,11 +294,12 @@ def _fill_rows(
 
 
 def _stable_sort(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return keys that are not negative in sorted order, and where each came from.
+    """Sort non-negative keys stably, and return them with their original positions.
 
-    numpy's plain sort is vectorised and its stable one is not. So long inputs get the
-    plain one, with their positions in the low bits. If that leaves no room for a key's
-    last bits, the stable one finishes the few runs that are still out of order.
+    numpy's default sort uses SIMD instructions, but its stable sort does not. For long
+    inputs we therefore append each key's position as its low bits and use the default
+    sort. If key and position do not fit in 63 bits, the key's lowest bits are dropped,
+    and the stable sort then corrects the few runs that are still out of order.
     """
     if len(keys) < 1000:
         order = keys.argsort(kind="stable")

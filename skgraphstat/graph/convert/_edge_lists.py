@@ -1,4 +1,4 @@
-"""Graphs from tables with one row an edge."""
+"""Convert edge lists, which are tables with one row for each edge."""
 
 import contextlib
 import re
@@ -27,11 +27,12 @@ def from_edge_list(
 ) -> GraphData:
     """Convert an edge list.
 
-    `tidy` turns the distinct ids into labels, and `name_row` turns a value of the
-    table's index into the start of an error message.
+    File readers pass `tidy`, which converts the distinct ids from text to labels, and
+    `name_row`, which describes a row (given its index value) in an error message.
     """
 
     def where(faulty: np.ndarray) -> str:
+        """Describe the first row for which `faulty` is true."""
         return name_row(plain(table.index[faulty.argmax()]))
 
     ends = end_columns(table.columns)
@@ -87,7 +88,7 @@ def from_edge_list(
 
 
 def _warn_of_absent_ties(graph: GraphData, attributes: dict[Any, Any]) -> None:
-    """Warn of a table of pairs, where some other column says which are tied."""
+    """Warn if the table seems to list untied pairs too, with a column marking ties."""
     name, values = next(reversed(attributes.items()))
     n_nodes = graph.n_nodes
     if n_nodes > 3 and len(graph._csr.indices) == n_nodes * (n_nodes - 1):
@@ -136,12 +137,13 @@ def _sorted_labels(
     else:
         labels = as_index(ids.tolist() if ids.dtype == object else ids)
     if labels.inferred_type.startswith("mixed") and as_text(labels).has_duplicates:
-        labels = as_index(as_text(labels).tolist())  # 7 in one column, "7" in the other
+        # An id such as 7 is a number in one column and text in the other.
+        labels = as_index(as_text(labels).tolist())
     merged = np.arange(len(labels))
     if not labels.is_unique:
         merged, labels = pd.factorize(labels)
     order = np.arange(len(labels))
-    with contextlib.suppress(TypeError):  # labels that cannot be sorted
+    with contextlib.suppress(TypeError):  # Unsortable labels keep their order.
         order = _sort_order(labels)
     ranks = np.empty(len(labels), dtype=np.int32)
     ranks[order] = np.arange(len(labels))
@@ -158,11 +160,13 @@ def _sort_order(labels: pd.Index) -> np.ndarray:
 
 
 def _weight_column(table: pd.DataFrame, others: list[int], weight: str) -> int | None:
+    """Return the position of the column of weights among `others`, or None."""
     names = {i: table.columns[i] for i in others}
     matches = [i for i in others if names[i] == weight] or [
         i for i in others if column_key(names[i]) == column_key(weight)
     ]
-    if weight == "weight" and not matches:  # Weights, edge_weight, Weight (kg)
+    if weight == "weight" and not matches:
+        # Accept variants such as "Weights", "edge_weight" and "Weight (kg)".
         alike = re.compile(r"\s*(edge.?)?weights?\s*([(\[].*)?", re.IGNORECASE)
         matches = [i for i in others if alike.fullmatch(str(names[i]))][:1]
     if len(matches) > 1:
@@ -181,7 +185,7 @@ def _weight_column(table: pd.DataFrame, others: list[int], weight: str) -> int |
 def _weights(
     column: pd.Series, ignored: bool, where: Callable[[np.ndarray], str]
 ) -> np.ndarray:
-    """Return the weights as numbers. Ignored ones matter only if they are zero."""
+    """Return the weights as floats. If they are `ignored`, any but zero becomes 1."""
     numbers = pd.to_numeric(column, errors="coerce")
     if column.dtype.kind in "cmM" or numbers.dtype.kind == "c":
         weights = np.full(len(column), np.nan)

@@ -1,4 +1,4 @@
-"""What a DataFrame holds: a labelled matrix, or an edge list and in which columns."""
+"""Decide whether a DataFrame is a matrix or an edge list, and find its columns."""
 
 import re
 from typing import Any
@@ -32,7 +32,8 @@ END_NAMES = [
 ]
 # A first column with one of these names numbers the rows, if two more follow it.
 COUNTER_NAMES = {"", "id", "edge", "edgeid", "index", "row", "rownames", "no", "nr"}
-SAMPLE_ROWS = 10_000  # looked at to see which columns share ids
+# About this many rows are examined to see which columns have ids in common.
+SAMPLE_ROWS = 10_000
 
 
 def named_ends(names: Any) -> tuple[int, int] | None:
@@ -105,10 +106,8 @@ def labelled_matrix(table: pd.DataFrame) -> tuple[np.ndarray, pd.Index | None] |
         if not unnamed and (_match(labels, table.columns[1:]) is not None):
             table, n_columns = table.iloc[:, 1:].set_axis(labels), n_rows
     if n_rows == n_columns:
-        if table.index.equals(pd.RangeIndex(n_rows)) and all(
-            isinstance(axis, pd.RangeIndex) and axis.equals(table.index)
-            for axis in table.axes
-        ):
+        numbers = pd.RangeIndex(n_rows)
+        if all(isinstance(a, pd.RangeIndex) and a.equals(numbers) for a in table.axes):
             if n_rows <= 3 and not _is_numeric(table):
                 return None
             return _values(table), None
@@ -151,7 +150,7 @@ def _is_numeric(table: pd.DataFrame) -> bool:
 
 
 def _could_be_square(table: pd.DataFrame) -> bool:
-    """Tell a square table of numbers from an edge list that is as long as wide."""
+    """Return whether a square table of numbers is a matrix, not a short edge list."""
     if len(table) > 3 or table.index.dtype.kind not in "iu":
         return True
     return not np.nan_to_num(_values(table).diagonal()).any()
@@ -174,7 +173,7 @@ def _column_labels(table: pd.DataFrame) -> pd.Index:
 
 
 def _refuse_partial_matrix(table: pd.DataFrame) -> None:
-    """Refuse a table of numbers that is too wide, or too plain, for an edge list."""
+    """Refuse a table of numbers that looks like some rows of an adjacency matrix."""
     n_rows, n_columns = table.shape
     if n_columns < 3 or not n_rows:
         return
@@ -212,6 +211,7 @@ def _is_mostly_zero_or_loops(ends: np.ndarray) -> bool:
 
 
 def _values(table: pd.DataFrame) -> np.ndarray:
+    """Return a table as a numeric array, or name its first cell that holds text."""
     values = table.to_numpy()
     if values.dtype.kind in "biufc":
         return values

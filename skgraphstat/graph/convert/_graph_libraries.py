@@ -1,4 +1,4 @@
-"""Graphs from graph objects: networkx's, igraph's and our own."""
+"""Convert networkx and igraph graphs, and apply new options to a `GraphData`."""
 
 import contextlib
 from collections.abc import Mapping, Sequence
@@ -17,23 +17,20 @@ from ._matrices import unweighted
 
 
 def from_networkx(G: nx.Graph, directed: bool | None, weight: str | None) -> GraphData:
+    """Convert any kind of networkx graph, keeping the order of its nodes."""
     labels = list(G)
     sources, targets, records = _networkx_edges(G, labels)
     edges = weighted_edges(sources, targets, _columns(records), weight, labels)
-    node_records = [record for _, record in G.nodes(data=True)]
-    return _build(
-        len(labels),
-        edges,
-        G.is_directed(),
-        directed,
-        weight,
-        nodes=labels,
-        node_data=_columns(node_records),
-        pair_data=_pair_covariates(G.graph, labels),
-    )
+    parts = {
+        "nodes": labels,
+        "node_data": _columns([record for _, record in G.nodes(data=True)]),
+        "pair_data": _pair_covariates(G.graph, labels),
+    }
+    return _build(len(labels), edges, G.is_directed(), directed, weight, parts)
 
 
 def from_igraph(G: Any, directed: bool | None, weight: str | None) -> GraphData:
+    """Convert an igraph graph. Its vertex names are the labels if they are distinct."""
     n_nodes = G.vcount()
     node_data = {name: G.vs[name] for name in G.vs.attributes()}
     labels = None
@@ -43,22 +40,17 @@ def from_igraph(G: Any, directed: bool | None, weight: str | None) -> GraphData:
             break
     ends = np.fromiter(chain.from_iterable(G.get_edgelist()), np.int64, 2 * G.ecount())
     columns = {name: G.es[name] for name in G.es.attributes()}
+    edges = weighted_edges(ends[::2], ends[1::2], columns, weight, labels)
     graph_attributes = {name: G[name] for name in G.attributes()}
-    return _build(
-        n_nodes,
-        weighted_edges(ends[::2], ends[1::2], columns, weight, labels),
-        G.is_directed(),
-        directed,
-        weight,
-        nodes=labels,
-        node_data=node_data,
-        pair_data=_pair_covariates(graph_attributes, labels or range(n_nodes)),
-    )
+    pair_data = _pair_covariates(graph_attributes, labels or range(n_nodes))
+    parts = {"nodes": labels, "node_data": node_data, "pair_data": pair_data}
+    return _build(n_nodes, edges, G.is_directed(), directed, weight, parts)
 
 
 def from_graph_data(
     graph: GraphData, directed: bool | None, weight: str | None
 ) -> GraphData:
+    """Apply the options to a converted graph, rebuilding it only if they change it."""
     if directed in (None, graph.directed) and weight in (None, "weight"):
         return unweighted(graph) if weight is None else graph
     edges = listed_edges(graph)
@@ -72,29 +64,26 @@ def from_graph_data(
         chosen = weighted_edges(*ends, columns, weight, graph._nodes).weights
         if chosen is not None and edges.weights is not None:
             edges.weights[:n_edges] = chosen
-    return _build(
-        graph.n_nodes,
-        edges,
-        graph.directed,
-        directed,
-        weight,
-        nodes=graph._nodes,
-        node_data=graph._node_data,
-        pair_data=graph._pair_data,
-    )
+    parts = {
+        "nodes": graph._nodes,
+        "node_data": graph._node_data,
+        "pair_data": graph._pair_data,
+    }
+    return _build(graph.n_nodes, edges, graph.directed, directed, weight, parts)
 
 
 def listed_edges(graph: GraphData) -> EdgeArrays:
     """Return a graph's edges, and after them its unobserved pairs."""
     sources, targets, weights = graph.edge_index()
-    gaps = graph.unobserved
-    # The gaps borrow the first edge's attributes, which `assemble` then discards.
-    rows = np.append(np.arange(graph.n_edges), np.zeros(len(gaps), dtype=int))
+    missing = graph.unobserved
+    # Unobserved pairs have no attributes, so the first edge's fill their places.
+    # `assemble` discards them.
+    rows = np.append(np.arange(graph.n_edges), np.zeros(len(missing), dtype=int))
     table = graph.edge_data if graph.n_edges else {}
     return EdgeArrays(
-        np.append(sources, gaps[:, 0]),
-        np.append(targets, gaps[:, 1]),
-        np.append(weights, np.full(len(gaps), np.nan)),
+        np.append(sources, missing[:, 0]),
+        np.append(targets, missing[:, 1]),
+        np.append(weights, np.full(len(missing), np.nan)),
         {name: column.array[rows] for name, column in table.items()},
     )
 
@@ -137,8 +126,9 @@ def _build(
     was_directed: bool,
     directed: bool | None,
     weight: str | None,
-    **parts: Any,
+    parts: dict[str, Any],
 ) -> GraphData:
+    """Assemble the graph. If it becomes directed, each edge becomes two arcs."""
     if directed and not was_directed:
         undirected = assemble(n_nodes, edges, False, weight, **parts)
         edges = listed_edges(undirected).both_ways()
@@ -149,7 +139,7 @@ def _build(
 def _networkx_edges(
     G: nx.Graph, labels: list[Any]
 ) -> tuple[np.ndarray, np.ndarray, list[dict[Any, Any]]]:
-    """Return each edge's ends and attributes, with no Python step for each edge."""
+    """Return each edge's ends and attributes, without a Python loop over the edges."""
     row_of = dict(zip(labels, range(len(labels)), strict=True)).__getitem__
     adjacency = dict(G.adjacency())
     neighbours = adjacency.values()
@@ -171,6 +161,7 @@ def _networkx_edges(
 
 
 def _columns(records: list[dict[Any, Any]]) -> dict[Any, list[Any]]:
+    """Turn a dict for each node or edge into columns, with None where one is absent."""
     if not any(records):
         return {}
     names = dict.fromkeys(chain.from_iterable(records))
@@ -178,7 +169,7 @@ def _columns(records: list[dict[Any, Any]]) -> dict[Any, list[Any]]:
 
 
 def _array(values: list[Any]) -> np.ndarray:
-    """Return numbers as numbers, and anything else as the objects they are."""
+    """Return a boolean or numeric array if possible, and otherwise one of objects."""
     kinds = set(map(type, values))
     if kinds == {bool}:
         return np.array(values)
@@ -199,7 +190,7 @@ def _is_real(value: Any) -> bool:
 def _pair_covariates(
     attributes: Mapping[Any, Any], labels: Sequence[Any]
 ) -> dict[str, Any]:
-    """Copy the graph attributes that are square matrices of numbers, one row a node."""
+    """Copy the graph attributes that are numeric matrices of nodes by nodes."""
     shape = len(labels), len(labels)
     covariates = {}
     for name, value in attributes.items():
@@ -209,7 +200,7 @@ def _pair_covariates(
             if value.shape == shape:
                 covariates[name] = sparse.csr_array(value.copy(), dtype=np.float64)
         elif isinstance(value, np.ndarray | list):
-            with contextlib.suppress(TypeError, ValueError):  # some other attribute
+            with contextlib.suppress(TypeError, ValueError):  # It is not a matrix.
                 if np.shape(value) == shape and not np.iscomplexobj(value):
                     covariates[name] = np.array(value, dtype=np.float64)
     return covariates

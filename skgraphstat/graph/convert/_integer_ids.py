@@ -1,4 +1,4 @@
-"""Numbering integer ids, which is most of the work on a long edge list."""
+"""Map integer ids to row numbers, which is most of the work on a long edge list."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,9 @@ from ..._runtime import kernel
 # Ids are looked up in an array, rather than hashed, while its length stays within this
 # many times the number of edges.
 MAX_SPREAD = 8
-MIN_HASHED_EDGES = 1_000_000  # below this, compiling costs more than pandas loses
+# With fewer edges than this, compiling our hash table takes longer than it saves over
+# pandas.factorize.
+MIN_HASHED_EDGES = 1_000_000
 BLOCK = 2**16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
@@ -16,7 +18,10 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 def encode_integers(
     sources: np.ndarray, targets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, pd.Index] | None:
-    """Return both ends' positions among the sorted ids, and those ids; or None."""
+    """Return the positions of both ends among the sorted ids, and those ids.
+
+    Return None if the ids are scattered and few, since pandas is then the faster way.
+    """
     stop = int(max(sources.max(), targets.max())) + 1
     if min(sources.min(), targets.min()) < 0 or stop > MAX_SPREAD * len(sources):
         return _hashed(sources, targets) if len(sources) >= MIN_HASHED_EDGES else None
@@ -61,7 +66,7 @@ def _number(
     """Give each id its position in `seen`, adding new ones; return how many it holds.
 
     `slots` is an open hash table of those positions. The first loop only reads it, so
-    that the processor can wait for many slots at once.
+    that the processor can overlap the cache misses of many look-ups.
     """
     mask = len(slots) - 1
     for k in range(len(ids)):

@@ -1,4 +1,4 @@
-"""Matching node labels and column names, as people write them."""
+"""Match node labels and column names despite differences in type or spelling."""
 
 import re
 from collections.abc import Iterable

@@ -9,10 +9,9 @@ from scipy import sparse
 from .._data import CSR, GraphData, check_size
 from ._assemble import ROUNDING, EdgeArrays, assemble, warn_of_loops
 
-# What rounding may leave of a zero, relative to the largest entry.
+# Entries below this fraction of the largest entry may be zeros with rounding error, in
+# double and in single precision.
 DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
-# A file's first line can claim any number of nodes, each of which takes memory.
-MAX_DECLARED_NODES = 100_000_000
 
 
 def from_matrix(
@@ -46,16 +45,8 @@ def unweighted(graph: GraphData) -> GraphData:
     """Return the graph with every weight 1."""
     if not graph.weighted:
         return graph
-    return graph._replace(csr=graph._csr._replace(weights=np.ones(len(graph._csr[1]))))
-
-
-def check_declared_nodes(n_nodes: int) -> None:
-    if n_nodes > MAX_DECLARED_NODES:
-        raise ValueError(
-            f"The file declares {n_nodes:,} nodes; the limit is "
-            f"{MAX_DECLARED_NODES:,}. Correct the count, or save the edges as an "
-            "edge list."
-        )
+    ones = np.ones_like(graph._csr.weights)
+    return graph._replace(csr=graph._csr._replace(weights=ones))
 
 
 def _as_array(X: Any) -> np.ndarray:
@@ -113,13 +104,17 @@ def _dense_entries(X: np.ndarray) -> tuple[CSR, bool]:
         places.astype(np.int32),
         values.astype(np.float64, copy=False),
     )
-    if 8 * len(values) > X.size:  # comparing every cell is then the quicker way
+    # If over an eighth of the cells are filled, comparing all of them is faster.
+    if 8 * len(values) > X.size:
         return csr, bool((X == X.T).all())
     return csr, bool((X[places, csr.rows()] == values).all())
 
 
 def _sparse_entries(X: Any) -> tuple[CSR, bool]:
-    """Like `_dense_entries`. SciPy tidies matrices in place, so X is copied first."""
+    """Return the non-zero entries off the diagonal, and whether they are symmetric.
+
+    SciPy sorts and merges entries in place, so the user's matrix is copied first.
+    """
     check_size(X.shape[0], X.nnz)
     dtype = bool if X.dtype == bool else np.float64  # repeated True stays True
     if X.format == "csr":
@@ -142,20 +137,20 @@ def _sparse_entries(X: Any) -> tuple[CSR, bool]:
 
 
 def _warn_of_diagonal(diagonal: np.ndarray) -> None:
-    n_loops = np.count_nonzero((diagonal != 0) & (diagonal == diagonal))  # NaN is none
-    if n_loops:
-        warn_of_loops(int(n_loops))
+    """Warn of the self-loops on a diagonal. NaN does not count as a self-loop."""
+    warn_of_loops(np.count_nonzero((diagonal != 0) & (diagonal == diagonal)))
 
 
 def _symmetrized(csr: CSR, noise: float) -> CSR | None:
-    """Even out a matrix that is symmetric but for rounding; else return None."""
+    """Average a matrix with its transpose, or return None if they differ materially."""
     matrix, values = csr.to_scipy(), csr.weights
     mirror = matrix.tocsc()
     sizes, opposite = np.abs(values), mirror.data
     floor = noise * sizes.max(initial=0, where=np.isfinite(values))
     if not all(map(np.array_equal, csr[:2], (mirror.indptr, mirror.indices))):
         rows = csr.rows()
-        for stop in (64, None):  # most directed graphs show it in their first entries
+        # Most asymmetric matrices are revealed by their first entries, so try those.
+        for stop in (64, None):
             opposite = np.asarray(matrix[csr.indices[:stop], rows[:stop]]).ravel()
             if not _close(values[:stop], opposite, floor):
                 return None

@@ -1,4 +1,4 @@
-"""Rosters: the list of all nodes, with their attributes, joined to a graph by label."""
+"""Join a roster, which lists all nodes and their attributes, to a graph by label."""
 
 import os
 import re
@@ -22,6 +22,8 @@ ID_SUFFIX = re.compile(r"([_. ][iI]|[a-z]I)[dD]$")  # person_id, PersonID
 
 @dataclass(frozen=True)
 class Roster:
+    """The labels of all nodes, in order, with a row of attributes for each."""
+
     labels: pd.Index
     attributes: pd.DataFrame | None = None
     origin: str = "nodes"  # where the labels were found, for messages
@@ -74,7 +76,7 @@ def join_roster(graph: GraphData, nodes: Any, labelled: bool) -> GraphData:
 
 
 def _match_row_numbers(nodes: Any, n_nodes: int) -> tuple[Roster, np.ndarray]:
-    """Match a graph without labels: by a table's row numbers, or else in order."""
+    """Match an unlabelled graph by the row numbers in the roster, or else in order."""
     roster = _read_roster(nodes, None)
     if len(roster.labels) != n_nodes:
         raise ValueError(
@@ -136,15 +138,16 @@ def _read_table(table: pd.DataFrame, labels: pd.Index | None) -> Roster:
 
 
 def _has_ids(index: pd.Index) -> bool:
-    """Tell an index that someone set from the row numbers that pandas gives."""
+    """Return whether an index holds ids, rather than pandas' default row numbers."""
     return index.name is not None or index.dtype.kind not in "iu"
 
 
 def _id_column(table: pd.DataFrame, labels: pd.Index | None) -> int | None:
     """Return the position of the column that holds the ids, or None for the index.
 
-    Candidates are tried from the most to the least explicit. The first that has every
-    label wins; failing that, the one that has most, so that the error names the rest.
+    Candidates are tried from the most to the least explicit. The first one that
+    contains every label of the graph is chosen. If none does, the one that contains the
+    most is chosen, so that the caller's error can name the labels that are missing.
     """
     keys = [column_key(name) for name in table.columns]
     declared: list[int | None] = [None] if _has_ids(table.index) else []
@@ -174,7 +177,8 @@ def _id_column(table: pd.DataFrame, labels: pd.Index | None) -> int | None:
         counts[column] = found(column)
         if counts[column] == len(labels):
             return column
-    if any(counts.values()):  # row numbers must not stand in for faulty ids
+    # An id column with some errors must be reported, not replaced by row numbers.
+    if any(counts.values()):
         return max(counts, key=counts.__getitem__)
     if len(keys) == 1 and not declared and found(None) == len(labels):
         return None

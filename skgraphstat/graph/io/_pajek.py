@@ -1,7 +1,7 @@
-"""Pajek networks.
+"""Read Pajek networks.
 
-networkx's reader merges nodes that share a label, and misses every section after the
-first list of edges, so only the sections' tables are left to a library.
+We do not use networkx's reader, because it merges nodes that share a label and ignores
+every section after the first list of edges.
 """
 
 import re
@@ -9,9 +9,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from .._data import GraphData
+from .._data import GraphData, check_declared_nodes
 from ..convert._assemble import EdgeArrays, assemble
-from ..convert._matrices import check_declared_nodes
 from ._delimited import INTEGER, NUMBER, split_rows, typed_ids
 
 EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
@@ -40,13 +39,11 @@ def read_pajek(
         else:
             node_data = {"label": texts}
 
-    listed = {
-        kind: list(_edges(kind, sections.get(kind, []), n_nodes))
-        for kind in EDGE_SECTIONS
-    }
-    edges = listed["edges"] + listed["edgeslist"]
-    arcs = listed["arcs"] + listed["arcslist"]
-    cells = listed["matrix"]
+    def listed(*kinds: str) -> list[tuple[int, int, float]]:
+        return [e for k in kinds for e in _edges(k, sections.get(k, []), n_nodes)]
+
+    edges, arcs = listed("edges", "edgeslist"), listed("arcs", "arcslist")
+    cells = listed("matrix")
     if directed is None:
         mirrored = {(target, source, value) for source, target, value in cells}
         directed = bool(arcs) or set(cells) != mirrored
@@ -68,7 +65,10 @@ def read_pajek(
 
 
 def _sections(text: str) -> dict[str, list[tuple[int, list[str]]]]:
-    """Return the rows under each heading; those of the vertices start with it."""
+    """Return the line number and the fields of each row, for each kind of section.
+
+    The rows of the vertices start with their heading, which holds the number of nodes.
+    """
     sections: dict[str, list[tuple[int, list[str]]]] = {}
     rows: list[tuple[int, list[str]]] = []
     for line, fields in split_rows([text], " "):
@@ -77,7 +77,7 @@ def _sections(text: str) -> dict[str, list[tuple[int, list[str]]]]:
             continue
         kind = fields[0][1:].lower()
         if kind in ("partition", "vector", "cluster", "permutation", "hierarchy"):
-            break  # a project file's other contents
+            break  # The rest of a project file does not describe the network.
         if kind not in (*EDGE_SECTIONS, "vertices", "network"):
             raise ValueError(f"Line {line:,} starts an unknown section, {fields[0]!r}.")
         if kind in ("vertices", "matrix") and kind in sections:
@@ -98,7 +98,10 @@ def _edges(
     for row, (line, fields) in enumerate(rows, start=1):
         if kind == "matrix":
             if not len(fields) == len(rows) == n_nodes:
-                raise ValueError(f"Line {line:,}: the matrix must be {n_nodes} square.")
+                raise ValueError(
+                    f"Line {line:,}: the matrix must be square, with one row "
+                    f"for each of the {n_nodes:,} vertices."
+                )
             cells = enumerate((_weight(field, line) for field in fields), start=1)
             edges += [(row, column, value) for column, value in cells if value]
             continue
@@ -109,9 +112,8 @@ def _edges(
             target = _number("".join(fields[1:2]), line, n_nodes)
             # Drawing options, such as "c Red", may stand where the weight would.
             given = len(fields) > 2 and not fields[2].isalpha()
-            edges.append(
-                (source, target, _weight(fields[2], line) if given else np.nan)
-            )
+            value = _weight(fields[2], line) if given else np.nan
+            edges.append((source, target, value))
     return edges
 
 

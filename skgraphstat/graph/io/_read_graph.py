@@ -1,7 +1,10 @@
-"""`read_graph`: from a file, in whichever format, to a graph."""
+"""`read_graph`, which recognises a file's format and calls the reader for it.
+
+To add a format, write its reader in a file of this folder, add the pattern that
+identifies it to `SIGNATURES`, and call the reader from `_read_format`.
+"""
 
 import bz2
-import contextlib
 import gzip
 import io
 import lzma
@@ -19,18 +22,20 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from .._data import GraphData
+from ..._runtime import errors_about
+from .._data import GraphData, check_declared_nodes
 from ..convert._as_graph import as_graph, check_options
-from ..convert._matrices import check_declared_nodes
 from ..convert._rosters import join_roster
 from ._delimited import typed_ids
 from ._pajek import read_pajek
 from ._text_files import read_roster, read_text_graph
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Characters read at a time: few enough for each block to stay in the processor's cache.
+# Text is read in blocks of this many characters, which fit in the processor's cache.
 BLOCK_SIZE = 2**17
-# How each format's text begins, after any comments.
+# These patterns identify a format from the first block of a file, and are tried in
+# order. "other" matches formats that we cannot read, such as GEXF, JSON and DOT. A file
+# that matches none of them is read as delimited text.
 SIGNATURES = {
     "mtx": re.compile(r"\A\s*%+MatrixMarket", re.IGNORECASE),
     "graphml": re.compile(r"\A\s*<.*<?graphml\b", re.DOTALL),
@@ -38,6 +43,10 @@ SIGNATURES = {
     "gml": re.compile(r"(?:^|\" )[ \t]*graph\s*\[", re.MULTILINE),
     "other": re.compile(r"\A\s*(<\?xml|<!|<html|<gexf|\[?\s*\{|(di)?graph[^\n]*\{)"),
 }
+
+
+# networkx raises any of these on a malformed GML or GraphML file.
+PARSER_ERRORS = nx.NetworkXError, ParseError, LookupError, TypeError, AttributeError
 
 
 def read_graph(
@@ -53,9 +62,9 @@ def read_graph(
 ) -> GraphData:
     """Read a graph from a file.
 
-    The format is told from the contents: an edge list or adjacency matrix in delimited
-    text, GML, GraphML, Pajek or Matrix Market. What a file leaves ambiguous is an error
-    that names the option to settle it.
+    The format is recognised from the contents. It may be an edge list or an adjacency
+    matrix in delimited text, GML, GraphML, Pajek or Matrix Market. If the file is
+    ambiguous, the error names the option that resolves the ambiguity.
 
     Parameters
     ----------
@@ -81,8 +90,8 @@ def read_graph(
     Returns
     -------
     GraphData
-        Labels are integers if every id is one. Otherwise they are text, as typed:
-        ``007`` and ``NA`` stay so.
+        The labels are integers if every id is an integer. Otherwise they are kept as
+        text, exactly as typed, including ids such as ``007`` and ``NA``.
 
     Examples
     --------
@@ -106,10 +115,10 @@ def read_graph(
         )
     doubtful = None
     if isinstance(nodes, str | os.PathLike):
-        with _naming(nodes):
+        with errors_about(Path(nodes).name):
             nodes, doubtful = read_roster(partial(_blocks, nodes, encoding), decimal)
 
-    with _naming(path):
+    with errors_about(Path(path).name):
         blocks = partial(_blocks, path, encoding)
         start = next(blocks(), "")
         kind = next((k for k, form in SIGNATURES.items() if form.search(start)), None)
@@ -119,6 +128,7 @@ def read_graph(
             )
         else:
             graph = _read_format(kind, "".join(blocks()), nodes, directed, weight)
+    # If the first node has no edges, the line that named it may have been a header.
     if doubtful is not None and not (graph._csr.indptr[1] or 0 in graph._csr.indices):
         raise ValueError(
             f"The roster starts with {doubtful!r}, which could be a header or an "
@@ -141,15 +151,6 @@ def _check_text_options(sep: Any, header: Any, decimal: Any) -> None:
         raise ValueError(f"decimal must be '.', ',' or None; got {decimal!r}.")
 
 
-@contextlib.contextmanager
-def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Start each complaint about a file with its name."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{Path(path).name}: {error}") from None
-
-
 def _blocks(path: str | os.PathLike[str], encoding: str) -> Iterator[str]:
     """Yield a file's text in blocks of whole lines."""
     path = Path(path).expanduser()
@@ -159,18 +160,17 @@ def _blocks(path: str | os.PathLike[str], encoding: str) -> Iterator[str]:
             "This is not a text file. Unpack it or save it as CSV, or read it with "
             "pandas and pass the table to as_graph."
         )
-    remedy = (
-        "Save it as UTF-8, or pass its encoding, such as encoding='cp1252' or 'utf-16'."
-    )
     try:
         with OPENERS.get(suffix, open)(path, "rt", encoding=encoding) as stream:
             while text := stream.read(BLOCK_SIZE) + stream.readline():
                 if "\0" in text:
                     raise UnicodeError("it holds NUL characters")
-                yield unicodedata.normalize("NFC", text)  # one spelling for é
+                # Unicode has two ways to write a letter such as é. Use one of them.
+                yield unicodedata.normalize("NFC", text)
     except UnicodeError as error:
         raise ValueError(
-            f"The file is not {encoding} text ({error}). {remedy}"
+            f"The file is not {encoding} text ({error}). Save it as UTF-8, or pass its "
+            "encoding, such as encoding='cp1252' or 'utf-16'."
         ) from None
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         raise ValueError(f"The archive is damaged ({error}). Get it again.") from None
@@ -193,13 +193,7 @@ def _read_format(
         return graph if nodes is None else join_roster(graph, nodes, labelled)
     try:
         G, is_directed = _gml(text) if kind == "gml" else _graphml(text)
-    except (
-        nx.NetworkXError,
-        ParseError,
-        LookupError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except PARSER_ERRORS as error:
         name = "GML" if kind == "gml" else "GraphML"
         raise ValueError(f"The file is not valid {name}: {error}") from None
     graph = as_graph(G, directed=is_directed and directed is not False, weight=weight)
@@ -227,7 +221,7 @@ def _graphml(text: str) -> tuple[nx.Graph, bool]:
 
 
 def _relabelled(graph: GraphData, kind: str) -> GraphData:
-    """Name nodes by GML's labels if they are distinct, and type the ids."""
+    """Use GML's labels as ids if they are distinct, and convert integer ids."""
     ids, table = graph.nodes, graph.node_data
     names = table.get("label") if kind == "gml" else None
     if names is not None and names.notna().all() and names.astype(str).is_unique:
@@ -248,6 +242,8 @@ def _matrix_market(text: str) -> Any:
         matrix = mmread(io.BytesIO(data))
     except (OverflowError, RuntimeError) as error:
         raise ValueError(f"The file is not valid Matrix Market: {error}") from None
-    if re.match(rb".*\bpattern\b", data, re.IGNORECASE):  # repeats stay 1
+    if re.match(
+        rb".*\bpattern\b", data, re.IGNORECASE
+    ):  # A repeated entry must stay 1.
         matrix = matrix.astype(np.bool_)
     return matrix

@@ -1,8 +1,7 @@
-"""The TUDataset format: many graphs in a few text files."""
+"""Read the TUDataset format, which stores many graphs in a few text files."""
 
 import os
 import zipfile
-from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._runtime import errors_about
 from .._data import CSR, GraphData
 from ..convert._assemble import EdgeArrays, assemble
 
@@ -59,10 +59,9 @@ class _TUDatasetFiles:
     """The files of one data set, in a folder or in the one folder inside it."""
 
     def __init__(self, root: Any) -> None:
-        found = list(self._edge_files(root))
+        found = _edge_files(root)
         if not found and root.is_dir():
-            folders = [child for child in root.iterdir() if child.is_dir()]
-            found = [file for folder in folders for file in self._edge_files(folder)]
+            found = [file for child in root.iterdir() for file in _edge_files(child)]
         if len(found) != 1:
             raise ValueError(
                 f"{root} holds {len(found)} files called <name>_A.txt. Give the folder "
@@ -70,26 +69,19 @@ class _TUDatasetFiles:
             )
         self.folder, self.name = found[0].parent, found[0].name.removesuffix("_A.txt")
 
-    @staticmethod
-    def _edge_files(folder: Any) -> Iterator[Any]:
-        for file in folder.iterdir() if folder.is_dir() else ():
-            if file.name.endswith("_A.txt") and not file.name.startswith("."):
-                yield file
-
-    def has(self, part: str) -> bool:
-        return (self.folder / f"{self.name}_{part}.txt").exists()
+    def path(self, part: str) -> Any:
+        return self.folder / f"{self.name}_{part}.txt"
 
     def table(self, part: str, n_rows: int | None = None) -> np.ndarray:
-        file = self.folder / f"{self.name}_{part}.txt"
+        """Read a file of numbers, which must have `n_rows` lines if that is given."""
+        file = self.path(part)
         if not file.exists():
             raise FileNotFoundError(f"The data set lacks its file {file.name}.")
         try:
-            with file.open("rb") as stream:
+            with errors_about(f"Cannot read {file.name}"), file.open("rb") as stream:
                 values = pd.read_csv(stream, header=None, skipinitialspace=True)
         except pd.errors.EmptyDataError:
             values = pd.DataFrame(np.empty((0, 2), dtype=np.int64))
-        except ValueError as error:
-            raise ValueError(f"Cannot read {file.name}: {error}") from None
         if any(dtype.kind not in "iuf" for dtype in values.dtypes):
             raise ValueError(f"{file.name} must hold only numbers, between commas.")
         if n_rows not in (None, len(values)):
@@ -100,14 +92,21 @@ class _TUDatasetFiles:
         return values.to_numpy()
 
     def attributes(self, kind: str, n_rows: int) -> dict[str, np.ndarray]:
+        """Return the labels and attributes of each "node" or "edge", by column."""
         columns = {}
         for name in ("label", "attribute"):
-            if self.has(f"{kind}_{name}s"):
+            if self.path(f"{kind}_{name}s").exists():
                 table = self.table(f"{kind}_{name}s", n_rows)
                 for k, column in enumerate(table.T):
                     single = name == "label" and table.shape[1] == 1
                     columns[name if single else f"{name}_{k}"] = column
         return columns
+
+
+def _edge_files(folder: Any) -> list[Any]:
+    """Return the files in a folder that are called <name>_A.txt and are not hidden."""
+    files = folder.iterdir() if folder.is_dir() else ()
+    return [f for f in files if f.name.endswith("_A.txt") and f.name[0] != "."]
 
 
 def _read(files: _TUDatasetFiles) -> tuple[list[GraphData], np.ndarray | None]:
@@ -116,11 +115,8 @@ def _read(files: _TUDatasetFiles) -> tuple[list[GraphData], np.ndarray | None]:
     n_nodes = len(owners)
     if owners.dtype.kind != "i" or not n_nodes or not 1 <= owners.min() <= n_nodes:
         raise ValueError(f"{files.name}_graph_indicator.txt must number graphs from 1.")
-    if (
-        ends.shape[1] != 2
-        or ends.dtype.kind != "i"
-        or ((ends < 1) | (ends > n_nodes)).any()
-    ):
+    in_range = ((ends >= 1) & (ends <= n_nodes)).all()
+    if ends.shape[1] != 2 or ends.dtype.kind != "i" or not in_range:
         raise ValueError(
             f"Each line of {files.name}_A.txt must be two node numbers from 1 to "
             f"{n_nodes:,}."
@@ -148,20 +144,13 @@ def _read(files: _TUDatasetFiles) -> tuple[list[GraphData], np.ndarray | None]:
     starts = owners[order].searchsorted(np.arange(1, n_graphs + 2)).tolist()
     for start, stop in pairwise(starts):
         begin, end = indptr[start], indptr[stop]
-        csr = CSR(
-            indptr[start : stop + 1] - begin,
-            indices[begin:end] - np.int32(start),
-            weights[begin:end],
-        )
-        graphs.append(
-            GraphData(
-                csr,
-                node_data={k: v[start:stop] for k, v in node_data.items()},
-                edge_data={k: v[begin // 2 : end // 2] for k, v in edge_data.items()},
-            )
-        )
+        offsets = indptr[start : stop + 1] - begin
+        csr = CSR(offsets, indices[begin:end] - np.int32(start), weights[begin:end])
+        of_nodes = {k: v[start:stop] for k, v in node_data.items()}
+        of_edges = {k: v[begin // 2 : end // 2] for k, v in edge_data.items()}
+        graphs.append(GraphData(csr, node_data=of_nodes, edge_data=of_edges))
     for part in ("graph_labels", "graph_attributes"):
-        if files.has(part):
+        if files.path(part).exists():
             y = files.table(part, n_graphs)
             return graphs, y[:, 0].copy() if y.shape[1] == 1 else y.copy()
     return graphs, None

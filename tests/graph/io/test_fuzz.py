@@ -74,8 +74,7 @@ def test_damaged_files(folder, text, roster, header):
         try:
             graph = read_graph(folder / "edges", nodes, header=header)
         except ValueError as error:
-            origin = (error.__context__ or error).__traceback__
-            frame = traceback.extract_tb(origin)[-1]
+            frame = traceback.extract_tb(error.__traceback__)[-1]
             assert "skgraphstat" in frame.filename
             assert frame.line.startswith("raise")
         else:
