@@ -10,8 +10,8 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import ndtri
 
-# Coefficients in a band. Wider bands blur a steep spectrum, which gives false edges;
-# narrower ones lose power.
+# The number of cosine coefficients in a band. Wider bands blur a steep spectrum, which
+# gives false edges, and narrower bands lose power.
 BAND_WIDTH = 3
 _MAX_LAG = 5
 # The chance, for each lag, that independent rows are taken for a time series.
@@ -21,13 +21,15 @@ _FALSE_ALARM = 2e-4
 def is_time_series(unit: np.ndarray, option: bool | str) -> bool:
     """Resolve the ``time_series`` parameter for centred columns of length 1.
 
-    Rows clearly show autocorrelation if, at one of the first lags, its sum over the
-    columns or its value in two columns is beyond what shuffled rows would give.
+    With "auto", the rows count as a time series if, at one of the first lags, the
+    autocorrelation is larger than randomly ordered rows would give, either summed over
+    all columns or in at least two single columns.
     """
     if option != "auto":
         return bool(option)
     n, p = unit.shape
-    # The variance of the product of two different rows allows for dependent columns.
+    # The null variance of the summed autocorrelation comes from the inner products of
+    # all pairs of different rows, so it allows for correlation between the columns.
     products = unit @ unit.T if n < p else unit.T @ unit
     own = np.einsum("ij,ij->i", unit, unit)
     n_pairs = n * (n - 1)
@@ -44,14 +46,18 @@ def is_time_series(unit: np.ndarray, option: bool | str) -> bool:
 
 
 def cosine_coefficients(unit: np.ndarray) -> np.ndarray:
-    """Return one row for each centred column, in an orthonormal cosine basis."""
+    """Return the discrete cosine transform of each centred column, as a row."""
     return np.ascontiguousarray(dct(unit.T, norm="ortho", axis=1)[:, 1:])
 
 
 def band_powers(
     coefficients: np.ndarray, weights: np.ndarray | float = 1.0
 ) -> np.ndarray:
-    """Return rows whose inner products are the null variances of correlations."""
+    """Return each series' proportion of variance in each frequency band.
+
+    The rows are scaled so that the inner product of two of them is the variance of the
+    correlation between those series, if they are independent.
+    """
     power = np.square(coefficients)
     total = power.sum(axis=1, keepdims=True)
     starts = np.arange(0, power.shape[1], BAND_WIDTH)
@@ -65,14 +71,17 @@ def residual_variance(
 ) -> np.ndarray:
     """Return the null variance of the correlation of each pair of residual series.
 
-    A regression absorbs the strongest frequencies first, so its residuals understate
-    them. Each is restored by its leverage, as in a jackknife, and the jackknife's
-    overall excess is taken out, so that white noise gets the textbook variance.
+    The arguments have a row for each pair and a column for each cosine coefficient. A
+    regression fits the strongest frequencies most closely, so its residuals understate
+    their power. As in a jackknife, each power is therefore divided by one minus its
+    leverage. That overcorrects on average, and the excess is removed so that white
+    noise gets the textbook variance.
     """
     leverage = np.clip(leverage, 1e-12, 1 - 1e-6)
     n_held = leverage.sum(axis=1)
     excess = np.einsum("ij,ij->i", leverage, leverage) / n_held
-    excess *= 1 - 1 / np.maximum(n_held, 1)  # an average, which one regressor is not
+    # The excess holds as an average over many regressors, so none is removed for one.
+    excess *= 1 - 1 / np.maximum(n_held, 1)
     weights = 1 / (1 - leverage)
     powers = band_powers(first, weights), band_powers(second, weights)
     return (1 - excess) * np.einsum("ij,ij->i", *powers)

@@ -13,12 +13,14 @@ from .._base import LazyAttributesMixin
 from ..graph import GraphData
 from ._validation import SampleTable
 
-_DISPLAY_VARIABLES = 1000  # up to here, building every view takes no noticeable time
+# Up to this many variables, computing every lazy attribute to display an estimator
+# takes no noticeable time.
+_DISPLAY_VARIABLES = 1000
 
 
 @dataclass(frozen=True)
 class VariablePairs:
-    """Pairs of variables, smaller number first, with columns that describe them."""
+    """Pairs of column positions, source before target, with values for each pair."""
 
     sources: np.ndarray
     targets: np.ndarray
@@ -32,12 +34,12 @@ class VariablePairs:
 class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     """Base of the estimators that turn one table into one network.
 
-    The views of the network are built on first use: on a small table they cost more
-    than the fit.
+    ``graph_``, ``adjacency_`` and ``edges_`` are built on first use, because on a small
+    table they take longer than the fit itself.
     """
 
     def _store_network(self, table: SampleTable, edges: VariablePairs) -> None:
-        """Replace the last fit's results. Nothing changes until a fit has succeeded."""
+        """Replace the previous results. Call this only once a fit has succeeded."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.n_features_in_ = table.values.shape[1]

@@ -1,8 +1,7 @@
 """`GraphBuilder`: one network for each subject's table."""
 
-import contextlib
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -13,14 +12,14 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import GraphEstimator, check_number
-from .._runtime import batches, parallel_map
+from .._runtime import batches, errors_about, parallel_map
 from ..graph import GraphData
 from ._base import NetworkEstimator
 from ._validation import SampleTable, align_columns, read_table
 from .correlation._marginal import CorrelationNetwork
 
-# A task takes subjects until it has about this many variables: four small tables, or
-# one large one.
+# Subjects are grouped into parallel tasks of about this many variables in total, so
+# that small tables do not each pay the overhead of a task.
 _VARIABLES_PER_TASK = 120
 
 
@@ -28,6 +27,10 @@ _VARIABLES_PER_TASK = 120
 class _SubjectTable:
     name: Hashable
     table: SampleTable
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.table.values)
 
 
 class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -108,7 +111,7 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
                 f"{self.estimator!r}."
             )
         subjects, columns, n_columns = _read_subjects(X, None, None)
-        lengths = [len(subject.table.values) for subject in subjects]
+        lengths = [subject.n_rows for subject in subjects]
         median = float(np.median(lengths))
         self._refuse_short(subjects, median)
         n_samples: Any = min(lengths) if self.n_samples == "auto" else self.n_samples
@@ -134,13 +137,11 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
         check_is_fitted(self)
         subjects = _read_subjects(X, self._columns, len(self.nodes_))[0]
         self._refuse_short(subjects, self._median_length)
-        short = [
-            s.name for s in subjects if len(s.table.values) < (self.n_samples_ or 0)
-        ]
+        short = [s.name for s in subjects if s.n_rows < (self.n_samples_ or 0)]
         if short:
             warnings.warn(
                 f"Subject {short[0]!r} has fewer rows than the {self.n_samples_} that "
-                "the others are cut to, and length alone changes a network. Set "
+                "the others are cut to, and shorter tables give fewer edges. Set "
                 "n_samples to the shortest length of all subjects.",
                 stacklevel=2,
             )
@@ -171,8 +172,8 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
         return self
 
     def _refuse_short(self, subjects: list[_SubjectTable], median: float) -> None:
-        shortest = min(subjects, key=lambda subject: len(subject.table.values))
-        length = len(shortest.table.values)
+        shortest = min(subjects, key=lambda subject: subject.n_rows)
+        length = shortest.n_rows
         found = f"Subject {shortest.name!r} has {length} rows"
         if isinstance(self.n_samples, str):
             if length < median / 2:
@@ -188,19 +189,10 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
             )
 
 
-@contextlib.contextmanager
-def _naming(name: Hashable, detail: str = "") -> Iterator[None]:
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"Subject {name!r}{detail}: {error}") from None
-
-
 def _read_subjects(
     X: Any, columns: pd.Index | None, n_columns: int | None
 ) -> tuple[list[_SubjectTable], pd.Index | None, int]:
-    """Read the tables and align their columns; by default to the first one."""
+    """Read the tables, and align them to `columns` or else to the first table."""
     if isinstance(X, str) or getattr(X, "ndim", 1) == 2 or not isinstance(X, Iterable):
         raise TypeError(
             "GraphBuilder takes one table for each subject: a list, dict or 3-D array. "
@@ -209,7 +201,7 @@ def _read_subjects(
         )
     subjects = []
     for name, item in X.items() if isinstance(X, Mapping | pd.Series) else enumerate(X):
-        with _naming(name):
+        with errors_about(f"Subject {name!r}"):
             if isinstance(item, pd.DataFrame) and columns is not None:
                 item = align_columns(item, columns)
             table = read_table(item)
@@ -231,9 +223,10 @@ def _cut(subjects: list[_SubjectTable], n_samples: int | None) -> list[_SubjectT
     kept = []
     for subject in subjects:
         table = SampleTable(subject.table.values[:n_samples], subject.table.columns)
-        with _naming(subject.name, f", in its first {len(table.values)} rows"):
+        cut = _SubjectTable(subject.name, table)
+        with errors_about(f"Subject {cut.name!r}, in its first {cut.n_rows} rows"):
             table.refuse_constant_columns()
-        kept.append(_SubjectTable(subject.name, table))
+        kept.append(cut)
     return kept
 
 
@@ -244,6 +237,6 @@ def _build_graphs(
     for subject in subjects:
         values = subject.table.values
         table = values if columns is None else pd.DataFrame(values, columns=columns)
-        with _naming(subject.name):
+        with errors_about(f"Subject {subject.name!r}"):
             graphs.append(clone(estimator).fit(table).graph_)
     return graphs

@@ -9,7 +9,8 @@ from scipy.stats import rankdata
 
 def standardize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return columns of mean 0 and length 1, with their means and deviations."""
-    # Exact scaling by powers of two keeps squares of any magnitude in range.
+    # Dividing by a power of two is exact, and keeps the squares from overflowing or
+    # underflowing.
     size = np.ldexp(1.0, np.frexp(np.abs(values).max(axis=0))[1] - 1)
     unit = values / size
     mean = unit.mean(axis=0)
@@ -29,7 +30,10 @@ def correlation_matrix(unit: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class NormalScores:
-    """A monotone map of each column, through its sorted values and their scores."""
+    """The nonparanormal transformation, which makes each column Gaussian by its ranks.
+
+    It interpolates linearly between each column's sorted `values` and their `scores`.
+    """
 
     values: np.ndarray
     scores: np.ndarray

@@ -1,4 +1,4 @@
-"""Check tables of samples by variables, and standardise their columns."""
+"""Read and check tables that have a row for each sample and a column per variable."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ _ROUNDING = 4 * float(np.finfo(np.float64).eps)
 
 @dataclass(frozen=True)
 class SampleTable:
-    """Finite numbers, with the column names that they came with, if any."""
+    """A matrix of finite numbers, with its column names if it had any."""
 
     values: np.ndarray
     columns: pd.Index | None
@@ -38,14 +38,14 @@ class SampleTable:
 def read_table(
     X: Any, *, min_rows: int = 1, max_columns: int | None = None
 ) -> SampleTable:
-    """Convert a DataFrame or array, naming the column that is at fault."""
+    """Convert a DataFrame or array. Errors name the column that is at fault."""
     shape = getattr(X, "shape", ())
     if len(shape) == 2:
         _refuse_wide(shape, max_columns)
     columns = None
     if isinstance(X, pd.DataFrame):
         columns, X = X.columns, _frame_values(X)
-    elif hasattr(X, "columns"):  # another library's data frame
+    elif hasattr(X, "columns"):  # This is another library's data frame.
         columns = pd.Index(list(X.columns))
     values = _array_values(X, columns)
     _refuse_wide(values.shape, max_columns)
@@ -106,13 +106,14 @@ def _refuse_wide(shape: tuple[int, ...], max_columns: int | None) -> None:
 
 def _array_values(X: Any, columns: pd.Index | None) -> np.ndarray:
     if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
-        return np.ascontiguousarray(X)  # check_array costs as much as a small fit
+        return np.ascontiguousarray(X)  # check_array takes as long as a small fit.
     try:
         return check_array(
             X, dtype=np.float64, order="C", ensure_all_finite=False, input_name="X"
         )
     except ValueError as error:
         if "could not convert string" in str(error) and np.ndim(X) == 2:
+            # This raises a clearer error, which names the column that holds text.
             _frame_values(pd.DataFrame(np.asarray(X), columns=columns))
         raise
 

@@ -1,7 +1,5 @@
 """What the estimators that test each pair of variables share."""
 
-from typing import Any
-
 import numpy as np
 from scipy.stats import rankdata
 
@@ -10,7 +8,7 @@ from ..._stats import check_correction
 from .._base import NetworkEstimator, VariablePairs
 from .._standardize import standardize
 from .._validation import SampleTable
-from ._pair_tests import FisherPairTest, accurate_test
+from ._pair_tests import FisherPairTest, Matrix, TimeSeriesPairTest, accurate_test
 
 
 class PairTestNetwork(NetworkEstimator):
@@ -30,14 +28,18 @@ class PairTestNetwork(NetworkEstimator):
         check_option("time_series", self.time_series, ("auto", True, False))
 
     def _unit_columns(self, table: SampleTable) -> np.ndarray:
+        """Return the values or their ranks, as centred columns of length 1."""
         ranked = self.method == "spearman"
         values = rankdata(table.values, axis=0) if ranked else table.values
         return standardize(values)[0]
 
-    def _independent_rows_test(
-        self, correlation: Any, n_samples: int
+    def _pair_test(
+        self, correlation: Matrix, n_samples: int, variance: Matrix | None
     ) -> FisherPairTest:
-        fisher = FisherPairTest(correlation, False, n_samples)
+        """Choose the test. Only a time series has a null `variance` for each pair."""
+        if variance is not None:
+            return TimeSeriesPairTest(correlation, n_samples, variance)
+        fisher = FisherPairTest(correlation, n_samples)
         if not self.time_series:
             return fisher
         return accurate_test(fisher, self.level, self.method == "spearman")

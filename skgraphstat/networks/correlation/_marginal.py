@@ -11,14 +11,8 @@ from ..._stats._autocorrelation import band_powers, cosine_coefficients, is_time
 from .._standardize import correlation_matrix
 from .._validation import read_samples
 from ._base import PairTestNetwork
-from ._edge_selection import TILE, pairs_above, significant_pairs, strongest_pairs
-from ._pair_tests import (
-    FisherPairTest,
-    InnerProducts,
-    Matrix,
-    PairStrength,
-    TimeSeriesPairTest,
-)
+from ._edge_selection import TILE, EdgeSelector
+from ._pair_tests import InnerProducts, Matrix, PairStrength
 
 MAX_VARIABLES = 200_000
 MAX_DENSE_VARIABLES = 30_000
@@ -34,25 +28,27 @@ class CorrelationNetwork(PairTestNetwork):
     Parameters
     ----------
     method : {"pearson", "spearman"}, default="pearson"
-        Correlate the values, or their ranks.
+        Whether to correlate the values or their ranks.
     correction : {"bonferroni", "holm", "bh", "by", "storey"} or None, default="bh"
-        The first two bound the chance of any false edge. Benjamini-Hochberg,
-        Benjamini-Yekutieli and Storey's q-values bound the expected share of false
-        edges.
+        The correction for multiple testing. Bonferroni's and Holm's control the
+        family-wise error rate. Benjamini-Hochberg, Benjamini-Yekutieli and Storey's
+        q-values control the false discovery rate.
     level : float, default=0.05
-        The bound: edges have an adjusted p-value of at most `level`.
+        The error rate to control. Edges have an adjusted p-value of at most `level`.
     threshold : float, default=None
-        Make no test, and keep the correlations of at least this size.
+        If given, no test is made, and the edges are the correlations whose absolute
+        value is at least `threshold`.
     density : float, default=None
-        Make no test, and keep this share of the pairs, strongest first.
+        If given, no test is made, and the edges are this proportion of the pairs,
+        strongest first.
     sign : {"both", "positive"}, default="both"
         Whether negative correlations can be edges. Tests are two-sided either way.
     time_series : "auto" or bool, default="auto"
         True gives each pair an effective sample size, which allows for
         autocorrelated rows. False is the textbook test: Fisher's z with variance
-        ``1 / (n_samples - 3)``. "auto" is True where the rows clearly show
-        autocorrelation, and otherwise False, except that it takes Student's t for a
-        table so short that Fisher's z would not hold the level.
+        ``1 / (n_samples - 3)``. "auto" acts as True if the rows clearly show
+        autocorrelation. Otherwise it acts as False, except that it uses Student's t
+        if the table has too few rows for Fisher's z to hold the level.
     n_jobs : int, default=None
         The number of workers, as in joblib.
     verbose : int, default=0
@@ -69,7 +65,7 @@ class CorrelationNetwork(PairTestNetwork):
         ``source``, ``target`` and ``correlation``; after a test also ``pvalue`` and
         ``adjusted_pvalue``.
     correlation_ : ndarray of shape (n_features, n_features)
-        Every correlation. It is computed on first use.
+        The matrix of all correlations, which is computed on first use.
     time_series_ : bool
         Whether the test used effective sample sizes.
     n_features_in_ : int
@@ -145,29 +141,22 @@ class CorrelationNetwork(PairTestNetwork):
         else:
             correlation = InnerProducts(np.ascontiguousarray(unit.T))
 
-        strength = PairStrength(correlation, self.sign == "positive")
-        work, time_series = (self.n_jobs, self.verbose), False
+        strength = PairStrength(correlation, positive=self.sign == "positive")
+        selector, variance = EdgeSelector(self.n_jobs, self.verbose), None
         if self.threshold is not None:
-            pairs = pairs_above(strength, self.threshold, *work)
+            pairs = selector.above(strength, self.threshold)
         elif self.density is not None:
-            pairs = strongest_pairs(strength, self.density, *work)
+            pairs = selector.strongest(strength, self.density)
         else:
-            time_series = is_time_series(unit, self.time_series)
-            test = self._test(correlation, unit, time_series)
-            pairs = significant_pairs(test, self.correction, self.level, *work)
+            if is_time_series(unit, self.time_series):
+                variance = InnerProducts(band_powers(cosine_coefficients(unit)))
+            test = self._pair_test(correlation, len(unit), variance)
+            pairs = selector.significant(test, self.correction, self.level)
 
         self._store_network(table, self._keep_sign(pairs))
         self._correlation = correlation
-        self.time_series_ = time_series
+        self.time_series_ = variance is not None
         return self
-
-    def _test(
-        self, correlation: Matrix, unit: np.ndarray, series: bool
-    ) -> FisherPairTest:
-        if not series:
-            return self._independent_rows_test(correlation, len(unit))
-        variance = InnerProducts(band_powers(cosine_coefficients(unit)))
-        return TimeSeriesPairTest(correlation, False, len(unit), variance)
 
     @cached_property
     def correlation_(self) -> np.ndarray:

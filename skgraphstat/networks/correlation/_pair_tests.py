@@ -5,7 +5,7 @@ for a time series, a rescaled z statistic. It is computed for one square tile of
 correlation matrix at a time, so the whole matrix need not be stored.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import brentq
@@ -13,8 +13,9 @@ from scipy.special import erfc, stdtr
 
 from ..._stats import fisher_z, fisher_z_pvalue
 
-_LARGEST_Z = 40.0  # its p-value underflows to 0
-# Fisher's z is kept if it has the smallest p-values right to within this factor.
+# The z statistic is divided by this, at which its p-value underflows to 0.
+_LARGEST_Z = 40.0
+# Fisher's z test is used if its smallest p-values are right to within this factor.
 _FISHER_TOLERANCE = 1.15
 
 Tile = tuple[slice, slice]
@@ -38,17 +39,20 @@ Matrix = np.ndarray | InnerProducts
 
 @dataclass(frozen=True)
 class PairStrength:
-    """Evidence is the size of the correlation, or with `positive` its positive part."""
+    """Evidence that is the absolute value of the correlation.
+
+    With `positive`, a negative correlation has no evidence.
+    """
 
     correlation: Matrix
-    positive: bool
+    positive: bool = field(default=False, kw_only=True)
 
     @property
     def n_pairs(self) -> int:
         return len(self.correlation) * (len(self.correlation) - 1) // 2
 
     def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
-        """Return a tile's evidence. Values under `floor` may be given as 0."""
+        """Return a tile's evidence. Values below `floor` may be returned as 0."""
         return np.maximum(r, 0) if self.positive else np.abs(r)
 
 
@@ -56,7 +60,7 @@ class PairStrength:
 class FisherPairTest(PairStrength):
     """Fisher's z test of each correlation, for independent rows."""
 
-    n_samples: int  # less the variables held fixed
+    n_samples: int  # The number of rows, minus the number of conditioning variables.
 
     def pvalue(self, evidence: np.ndarray) -> np.ndarray:
         return fisher_z_pvalue(evidence, self.n_samples)
@@ -66,8 +70,9 @@ class FisherPairTest(PairStrength):
 class StudentPairTest(FisherPairTest):
     """Student's t test of each correlation, which is exact for Gaussian rows.
 
-    A rank correlation has heavier tails. It gets the beta distribution that has its
-    variance and kurtosis under permutation, which is a t test of ``r / reach``.
+    The null distribution of a rank correlation has heavier tails. It is approximated by
+    the beta distribution on ``[-reach, reach]`` that has the variance and kurtosis of
+    the permutation distribution. This amounts to a t test of ``r / reach``.
     """
 
     ranked: bool
@@ -91,12 +96,13 @@ class TimeSeriesPairTest(FisherPairTest):
     variance: Matrix
 
     def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
-        # arctanh is slow, and its square is at most r^2 / (1 - r^2).
+        # arctanh is slow, so it is computed only for pairs that could reach the floor.
+        # They are found from the inequality arctanh(r)^2 <= r^2 / (1 - r^2).
         variance = self.variance[tile]
         bound = variance * (floor * _LARGEST_Z) ** 2
         near = np.flatnonzero(r * r * (1 + bound) >= bound)
         variance = np.clip(variance.take(near), 1 / (self.n_samples - 1), 0.5)
-        # Equal columns would give infinity times no degrees of freedom.
+        # Equal columns have an infinite z, and infinity times zero would be NaN.
         z = fisher_z(np.minimum(np.abs(r.take(near)), 1 - 1e-16))
         evidence = np.zeros(r.shape)
         evidence.put(near, np.minimum(z * np.sqrt(1 / variance - 2) / _LARGEST_Z, 1))
@@ -107,12 +113,12 @@ class TimeSeriesPairTest(FisherPairTest):
 
 
 def accurate_test(fisher: FisherPairTest, level: float, ranked: bool) -> FisherPairTest:
-    """Replace Fisher's z by Student's t where the table is too short for it.
+    """Replace Fisher's z by Student's t if the table has too few rows for it.
 
     The normal tail is too light: with 40 rows and 150 columns, Bonferroni's
     correction would give a false edge twice as often as it states.
     """
-    student = StudentPairTest(fisher.correlation, False, fisher.n_samples, ranked)
+    student = StudentPairTest(fisher.correlation, fisher.n_samples, ranked)
     smallest = min(level / fisher.n_pairs, 1e-4)
     exact = student.pvalue(np.array(evidence_at(fisher, smallest)))
     trusted = smallest / _FISHER_TOLERANCE < exact < smallest * _FISHER_TOLERANCE
@@ -120,6 +126,7 @@ def accurate_test(fisher: FisherPairTest, level: float, ranked: bool) -> FisherP
 
 
 def evidence_at(test: FisherPairTest, pvalue: float) -> float:
+    """Return the evidence at which the test gives this p-value."""
     if test.pvalue(np.array(1.0)) >= pvalue:
         return 1.0
     return brentq(lambda e: test.pvalue(np.array(e)) - pvalue, 0, 1, xtol=1e-15)

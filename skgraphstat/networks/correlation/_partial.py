@@ -19,15 +19,16 @@ from .._linalg import SingularError, invert
 from .._standardize import correlation_matrix
 from .._validation import SampleTable, read_samples
 from ._base import PairTestNetwork
-from ._edge_selection import significant_pairs
-from ._pair_tests import InnerProducts, Matrix, TimeSeriesPairTest
+from ._edge_selection import EdgeSelector
+from ._pair_tests import InnerProducts, Matrix
 
 MAX_VARIABLES = 10_000
-# A variable that keeps less of its variance than this is determined by the others.
+# A variable whose residual variance is below this proportion is taken to be an exact
+# linear function of the conditioning variables.
 _DETERMINED = 1e-12
-# Triples of variables in one task: about a second of work.
+# One parallel task handles this many triples of variables, which takes about a second.
 _TRIPLES_PER_TASK = 1e9
-# Rows that share one pass over the matrices, which memory would otherwise hold back.
+# This many rows share one pass over the matrices, since reading them is the bottleneck.
 _ROWS_PER_PASS = 8
 
 
@@ -46,12 +47,13 @@ class PartialCorrelationNetwork(PairTestNetwork):
     Parameters
     ----------
     order : {1, "full"}, default=1
-        1 holds each other variable fixed in turn, and takes the largest p-value, so
-        an edge is a correlation that no single variable explains. It works with more
-        variables than samples. "full" holds all the others fixed at once, and needs
-        at least two more samples than variables.
+        With 1, each pair is conditioned on every other variable in turn and gets the
+        largest of the p-values, so an edge is a correlation that no single variable
+        explains. This works with more variables than samples. With "full", each pair is
+        conditioned on all other variables at once, which needs at least two more
+        samples than variables.
     method : {"pearson", "spearman"}, default="pearson"
-        Correlate the values, or their ranks.
+        Whether to correlate the values or their ranks.
     correction : {"bonferroni", "holm", "bh", "by", "storey"} or None, default="bh"
         The correction for the number of pairs, as in :class:`CorrelationNetwork`.
     level : float, default=0.05
@@ -76,7 +78,8 @@ class PartialCorrelationNetwork(PairTestNetwork):
         ``source``, ``target``, ``partial_correlation``, ``correlation``, ``pvalue``
         and ``adjusted_pvalue``.
     partial_correlation_ : ndarray of shape (n_features, n_features)
-        With ``order=1``, each pair's partial correlation of smallest size.
+        The partial correlations. With ``order=1``, each pair's entry is the one that is
+        smallest in absolute value.
     time_series_ : bool
         Whether the test used effective sample sizes.
     n_features_in_ : int
@@ -90,7 +93,7 @@ class PartialCorrelationNetwork(PairTestNetwork):
 
     Examples
     --------
-    In a chain from a to b to c, the middle explains the ends' correlation.
+    In a chain from a to b to c, b explains the correlation between a and c.
 
     >>> import numpy as np, pandas as pd
     >>> from skgraphstat import PartialCorrelationNetwork
@@ -151,13 +154,9 @@ class PartialCorrelationNetwork(PairTestNetwork):
             found = first_order(R, series, self.n_jobs, self.verbose)
 
         n_samples = len(unit) - found.n_conditioned
-        if found.variance is None:
-            test = self._independent_rows_test(found.correlation, n_samples)
-        else:
-            test = TimeSeriesPairTest(
-                found.correlation, False, n_samples, found.variance
-            )
-        pairs = self._keep_sign(significant_pairs(test, self.correction, self.level))
+        test = self._pair_test(found.correlation, n_samples, found.variance)
+        pairs = EdgeSelector().significant(test, self.correction, self.level)
+        pairs = self._keep_sign(pairs)
         columns = {"partial_correlation": pairs.columns["correlation"]} | pairs.columns
         columns["correlation"] = R[pairs.sources, pairs.targets]
 
@@ -170,9 +169,13 @@ class PartialCorrelationNetwork(PairTestNetwork):
 def full_order(
     R: np.ndarray, series: np.ndarray | None, table: SampleTable
 ) -> PartialCorrelations:
-    """Return each pair's correlation given all other variables."""
+    """Return each pair's correlation given all other variables.
+
+    R is the correlation matrix. `series` holds the cosine coefficients of the columns
+    if they are time series, and is None otherwise.
+    """
     n, p = table.values.shape
-    if p == 2:  # nothing to hold fixed, so equal columns are no obstacle
+    if p == 2:  # There is nothing to condition on, so R may even be singular.
         powers = None if series is None else InnerProducts(band_powers(series))
         return PartialCorrelations(R, 0, powers)
     if n < p + 2:
@@ -214,7 +217,8 @@ def first_order(
 ) -> PartialCorrelations:
     """Return each pair's weakest correlation given one other variable."""
     p = len(R)
-    # Given its own copy a variable is constant, and so independent of any other.
+    # Conditioned on a copy of itself, a variable is constant and so independent of
+    # every other. A scale of 0 gives it partial correlations of 0.
     scale = (1 - R) * (1 + R)
     scale = (scale > _DETERMINED) / np.sqrt(np.maximum(scale, _DETERMINED))
     strips = parallel_map(
@@ -259,8 +263,10 @@ def _weakest_given_one(
 ) -> None:
     """For rows i from `top` and each j > i, find the weakest partial correlation.
 
-    Given k it is ``(R[i, j] - R[i, k] R[j, k]) scale[i, k] scale[j, k]``. With j
-    innermost, the loop runs along rows and vectorises.
+    Given k, the partial correlation is
+    ``(R[i, j] - R[i, k] R[j, k]) scale[i, k] scale[j, k]``. The one of least absolute
+    value is written to `weakest`, and its k to `given`. The loop over j is innermost so
+    that it runs along rows and vectorises.
     """
     p = np.uint64(len(R))
     for row in range(len(weakest)):
@@ -277,4 +283,5 @@ def _weakest_given_one(
                 value = (R[i, j] - r_ik * R[k, j]) * scale_ik * scale[k, j]
                 if abs(value) < abs(weakest[row, j]):
                     weakest[row, j], given[row, j] = value, k
-            weakest[row, k], given[row, k] = own, own_given  # k cannot be the end j
+            # The loop also visited j = k, which is no valid triple, so undo that.
+            weakest[row, k], given[row, k] = own, own_given

@@ -1,6 +1,8 @@
 """Solve one block of the graphical lasso, by block coordinate ascent on its dual.
 
-The dual maximises ``log det(W)`` over covariance matrices W within the penalty of S.
+The dual maximises ``log det(W)`` over covariance matrices W whose entries differ from
+those of S by at most the penalty. A sweep updates each column of W by solving one lasso
+regression, whose coefficients are kept in a row of B.
 """
 
 import itertools
@@ -19,20 +21,22 @@ from .._linalg import (
 )
 from ._kernels import assemble_precision, largest_violation, sweep
 
-# Each lasso is solved to this share of the last sweep's change. Tighter wastes work
-# on early sweeps; looser needs more of them.
+# Each lasso regression is solved to this fraction of the previous sweep's change. A
+# smaller fraction wastes work in the early sweeps, and a larger one needs more sweeps.
 _INNER_ACCURACY = 0.05
-# Below this penalty the tolerance shrinks with it, so that it stays small beside it.
+# Below this penalty, the tolerance is reduced in proportion, to stay much the smaller.
 _SMALL_PENALTY = 0.1
-# Ordinary problems end within this many sweeps, and would only pay for momentum.
+# Momentum starts after this many sweeps. Ordinary problems have converged by then, and
+# would only be slowed by it.
 _PLAIN_SWEEPS = 20
 # Momentum adds up the errors of many sweeps, so each must be nearly exact.
 _MOMENTUM_ACCURACY = 1e-5
-# Sweeps between checks of the optimality conditions, at most.
+# The optimality conditions are checked at least once in this many sweeps.
 _CHECK_INTERVAL = 50
-# Sweeps, beyond as many again, that a solve waits for its violation to halve.
+# If the violation of the conditions last halved at sweep t, the solver is taken to have
+# stalled at sweep 2 t plus this number.
 _PATIENCE = 1000
-# On a singular S, a smaller penalty gives a precision matrix that is mostly rounding.
+# If S is singular, a smaller penalty gives a precision matrix of mostly rounding error.
 _LEAST_PENALTY = 1e-9
 _ROUNDING = 16 * float(np.finfo(np.float64).eps)
 
@@ -50,7 +54,7 @@ class BlockSolution:
 
 @dataclass(frozen=True)
 class BlockProblem:
-    """A block's problem, and perhaps the W and B to start from."""
+    """The problem for one block of variables. `start` is a warm start for W and B."""
 
     variables: np.ndarray
     S: np.ndarray
@@ -59,7 +63,8 @@ class BlockProblem:
 
 
 def nonzero(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return np.divmod(np.flatnonzero(matrix != 0), len(matrix))  # 5x np.nonzero's speed
+    """Return ``np.nonzero(matrix)`` for a square matrix, about five times faster."""
+    return np.divmod(np.flatnonzero(matrix != 0), len(matrix))
 
 
 def _cold_start(S: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,15 +83,15 @@ def _cold_start(S: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndar
 def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSolution:
     """Sweep until the optimality conditions hold for the matrix that is returned.
 
-    Under a small penalty they must hold to a share of `tol`, or, where rounding
-    prevents that, as closely as further sweeps can make them.
+    Under a small penalty they must hold to a fraction of `tol`. If rounding prevents
+    that, the best iterate is returned, and counts as converged if it meets `tol`.
     """
     S, penalty = problem.S, problem.penalty
     if not penalty.any():
         return BlockSolution(problem.variables, invert(S), S.copy(), 1, True)
     scale = float(penalty.min(where=penalty > 0, initial=1.0))
     if penalty.max() < _LEAST_PENALTY:
-        invert(S)  # refuses a singular S
+        invert(S)  # This raises SingularError if S is singular.
     W, B = map(np.copy, problem.start) if problem.start else _cold_start(S, penalty)
     goal = next_check = tol * min(1.0, scale / _SMALL_PENALTY)
     best, best_violation = None, np.inf
@@ -104,13 +109,15 @@ def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSoluti
             best = precision, covariance.copy()
         if violation < halved_to / 2:
             halved_at, halved_to = n_iter, violation
-        if change <= 10 * _ROUNDING:  # W has stopped moving
+        if change <= 10 * _ROUNDING:  # W has stopped changing.
             stuck = n_iter > halved_at + _PLAIN_SWEEPS
         else:
             near = best_violation <= max(tol, _LEAST_PENALTY)
             stuck = near and n_iter > 2 * halved_at + _PATIENCE
         if stuck or n_iter == max_iter:
             break
+        # A check is costly, so the next one waits until the change has fallen about as
+        # far as the violation still has to.
         next_check = max(change * max(0.7 * goal / violation, 0.01), 10 * _ROUNDING)
     if best is None:
         return _unconverged_block(problem, precision, n_iter)
@@ -137,10 +144,10 @@ def _sweeps(
             change, n_skipped = max(change, step), n_skipped + skipped
         if n_skipped and (change <= 10 * _ROUNDING or n_done > _PATIENCE):
             raise SingularError
-        # Only a start from an indefinite S can fail this, and it need not recover.
+        # W can be indefinite only if S was, and further sweeps may never repair it.
         if (n_skipped or n_done == _PLAIN_SWEEPS) and log_determinant(W) == -np.inf:
             raise SingularError
-        # A sweep that moves nothing shows only that its own accuracy was met.
+        # A sweep cannot detect changes smaller than the accuracy of its regressions.
         change = max(change, accuracy)
         yield change
 
@@ -148,13 +155,15 @@ def _sweeps(
 class _NesterovMomentum:
     """Nesterov's extrapolation between sweeps, restarted when it overshoots.
 
-    Among near copies of variables, whole blocks of W must move together, which plain
-    sweeps do at a rate of about alpha. Momentum makes that its square root.
+    With nearly collinear variables, whole blocks of W must move together. Plain sweeps
+    then reduce the error by a fraction of only about alpha each, and momentum raises
+    that fraction to about the square root of alpha.
     """
 
     def __init__(self, S: np.ndarray, penalty: np.ndarray) -> None:
         self.S, self.penalty = S, penalty
-        self.last: tuple[np.ndarray, np.ndarray] | None = None  # W before and after
+        # These are W before and after the previous extrapolation.
+        self.last: tuple[np.ndarray, np.ndarray] | None = None
         self.n_steps = 0
 
     def extrapolate(self, W: np.ndarray) -> None:
@@ -167,7 +176,7 @@ class _NesterovMomentum:
             ahead = np.clip(W + step, self.S - self.penalty, self.S + self.penalty)
             if log_determinant(ahead) > log_determinant(W) - 1:
                 W[:] = ahead
-            else:  # too near the edge of the positive-definite matrices
+            else:  # The step would bring W too close to a singular matrix.
                 self.n_steps = 0
         self.last = swept, W.copy()
 
@@ -202,7 +211,7 @@ def _check_optimality(
 def _unconverged_block(
     problem: BlockProblem, precision: np.ndarray, n_iter: int
 ) -> BlockSolution:
-    """Keep the last iterate's edges, with a diagonal that makes it a valid model."""
+    """Return the last iterate, with its diagonal raised to be positive definite."""
     if not np.isfinite(precision).all():
         raise SingularError
     lowest, highest = np.linalg.eigvalsh(precision)[[0, -1]]

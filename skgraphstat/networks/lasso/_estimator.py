@@ -16,7 +16,6 @@ from ..._runtime import RandomStateLike, as_seed
 from .._base import NetworkEstimator, VariablePairs
 from .._linalg import SingularError, log_determinant
 from .._validation import align_columns, read_table
-from . import _selection as selection
 from ._input import (
     LassoInput,
     allow_for_time,
@@ -26,7 +25,14 @@ from ._input import (
     from_table,
     refuse_indefinite,
 )
-from ._pruning import pruned_penalty
+from ._refit import pruned_penalty, refit_or_shrink, refit_shrinkage
+from ._selection import (
+    PenaltySearch,
+    ScoredPath,
+    default_alphas,
+    draw_subsamples,
+    path_matrices,
+)
 from ._solver import LassoSolver
 
 _CRITERIA = ("ebic", "cv", "stars")
@@ -44,15 +50,17 @@ class GraphicalLassoNetwork(NetworkEstimator):
     alpha : {"ebic", "cv", "stars"}, float or matrix, default="ebic"
         The penalty, or how to choose it. "ebic" takes the edge set whose unpenalised
         refit has the best extended BIC, and aims at the true graph. "cv" aims at
-        prediction, and keeps many more edges. "stars" keeps as many edges as
-        subsamples agree on. In a symmetric matrix, 0 leaves a pair free and infinity
-        forbids its edge; a DataFrame is aligned by name.
+        prediction, and keeps many more edges. "stars" takes the smallest penalty at
+        which the edges are stable across subsamples. A symmetric matrix gives each pair
+        its own penalty: 0 leaves the pair unpenalised, and infinity forbids its edge. A
+        DataFrame is aligned with the table by column name.
     penalize_diagonal : bool, default=False
         Whether the sum includes the diagonal, as it does by default in R.
     prune : bool, default=False
-        Whether to drop the edges that neither end needs in an unpenalised regression
-        on its neighbours, and fit again without them. Under strong dependence every
-        penalty admits false edges, which this removes.
+        Whether to remove false edges by regressing each variable on its neighbours
+        without a penalty. An edge that neither of its two regressions needs is dropped,
+        and the lasso is fitted again. This helps under strong dependence, where every
+        penalty admits false edges.
     refit : bool, default=False
         Whether to drop the penalty once the edges are chosen, so that strengths are
         not shrunk.
@@ -64,12 +72,13 @@ class GraphicalLassoNetwork(NetworkEstimator):
     n_samples : int, default=None
         The number of samples behind a precomputed matrix, which "ebic" needs.
     alphas : array-like, default=None
-        The penalties to search. By default a grid descends from the empty
-        graph until the criterion has turned.
+        The penalties to search. By default the search starts at the penalty that gives
+        the empty graph, and descends until the criterion has passed its best value.
     gamma : float, default=0.5
-        The extended BIC's weight against edges. 0 gives the ordinary BIC.
+        The weight of the extended BIC's extra cost for each edge.
+        0 gives the ordinary BIC.
     cv : int, splitter or iterable, default=5
-        The folds of "cv". An integer gives runs of consecutive rows.
+        The folds of "cv". An integer gives that many folds of consecutive rows.
     n_subsamples : int, default=20
         The number of subsamples of "stars".
     instability : float, default=0.05
@@ -79,11 +88,11 @@ class GraphicalLassoNetwork(NetworkEstimator):
         so where the rows clearly show autocorrelation, as rows sorted by group can.
     tol : float, default=5e-4
         The largest violation of the optimality conditions, on the scale of
-        correlations. It shrinks in proportion to penalties under 0.1, as far as
+        correlations. For a penalty below 0.1 it is reduced in proportion, as far as
         rounding allows.
     max_iter : int, default=20_000
-        The most sweeps over the variables. About ten is usual; near copies of columns
-        at a tiny alpha take thousands.
+        The maximum number of sweeps over the variables. About ten are usually needed,
+        but nearly collinear columns at a tiny alpha take thousands.
     random_state : int, numpy generator or None, default=None
         The seed of the subsamples of "stars".
     n_jobs : int, default=None
@@ -121,7 +130,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
     converged_ : bool
         Whether every fit, those of the search included, met `tol`.
     n_iter_ : int
-        The sweeps that the last fit took.
+        The number of sweeps that the last fit took.
     n_features_in_ : int
         The number of variables.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -216,28 +225,28 @@ class GraphicalLassoNetwork(NetworkEstimator):
         else:
             alpha = check_penalty_matrix(self.alpha, sample)
 
-        try:  # from a cold start, so that alpha=alpha_ repeats this fit exactly
-            solution = solver.solve(sample.correlation, alpha)
+        S, n = sample.correlation, sample.n_independent
+        # The fit starts afresh after a search, so alpha=alpha_ repeats it exactly.
+        try:
+            solution = solver.solve(S, alpha)
         except SingularError:
             refuse_indefinite(sample, 0)
             raise
         converged = solution.converged and (search is None or search.converged)
-        if search is not None:  # the two starts can differ on edges within tol of 0
+        if search is not None:
+            # The search's warm start can give other edges among those within tol of 0.
             search.edges[search.best] = solution.edges()
         if self.prune or self.refit:
-            refuse_indefinite(sample, selection.refit_shrinkage(sample.n_samples))
+            refuse_indefinite(sample, refit_shrinkage(sample.n_samples))
         if self.prune:
-            S, n = sample.correlation, sample.n_effective or sample.n_samples
             penalty = pruned_penalty(S, alpha, solution.edges(), n, self.gamma)
             solution = solver.solve(S, penalty)
             converged &= solution.converged
         if self.refit:
-            solution, shrinkage = selection.refit_or_shrink(
-                solver, sample.correlation, solution.edges(), sample.n_samples
-            )
+            edges = solution.edges()
+            solution, shrinkage = refit_or_shrink(solver, S, edges, sample.n_samples)
         sources, targets, strengths = solution.edges()
-        correlations = sample.correlation[sources, targets]
-        columns = {"partial_correlation": strengths, "correlation": correlations}
+        columns = {"partial_correlation": strengths, "correlation": S[sources, targets]}
 
         self._store_network(sample.table, VariablePairs(sources, targets, columns))
         scale = np.outer(sample.deviation, sample.deviation)
@@ -254,7 +263,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         if not self.converged_:
             warnings.warn(
                 f"The graphical lasso did not reach tol={self.tol}. Raise alpha, "
-                "max_iter or tol, which rounding limits to about 1e-12.",
+                "max_iter or tol; rounding prevents a tol below about 1e-12.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -295,34 +304,22 @@ class GraphicalLassoNetwork(NetworkEstimator):
                 "n_samples, the number of rows behind the matrix."
             )
 
-    def _search(
-        self, solver: LassoSolver, sample: LassoInput
-    ) -> selection.PenaltySearch:
-        S, unit = sample.correlation, sample.unit
-        n = sample.n_effective or sample.n_samples
-        alphas = check_alphas(self.alphas)
-        options: dict[str, Any] = {
-            "stop_early": alphas is None,
-            "verbose": self.verbose,
-        }
-        if alphas is None:
-            alphas = selection.default_alphas(S, self.alpha)
-        refuse_indefinite(sample, min(alphas[-1], selection.refit_shrinkage(n)))
+    def _search(self, solver: LassoSolver, sample: LassoInput) -> ScoredPath:
+        S, unit, n = sample.correlation, sample.unit, sample.n_independent
+        given = check_alphas(self.alphas)
+        alphas = default_alphas(S, self.alpha) if given is None else given
+        refuse_indefinite(sample, min(alphas[-1], refit_shrinkage(n)))
+        search = PenaltySearch(solver, alphas, given is None, self.verbose)
         if unit is None or self.alpha == "ebic":
-            options.update(n_samples=n, gamma=self.gamma)
-            return selection.search_ebic(solver, S, alphas, **options)
+            return search.by_ebic(S, n, self.gamma)
         X = unit * np.sqrt(len(unit))
         if self.alpha == "cv":
             splits = list(check_cv(self.cv).split(X))
             if not splits or not all(len(rows) for split in splits for rows in split):
                 raise ValueError("cv must give folds with training and test rows.")
-            options.update(splits=splits, offset=-np.log(sample.deviation).sum())
-            return selection.search_cv(solver, X, alphas, **options)
-        rows = selection.draw_subsamples(
-            len(X), n, self.n_subsamples, self.random_state
-        )
-        options.update(subsamples=rows, threshold=self.instability)
-        return selection.search_stars(solver, X, alphas, **options)
+            return search.by_cv(X, splits, offset=-np.log(sample.deviation).sum())
+        subsamples = draw_subsamples(len(X), n, self.n_subsamples, self.random_state)
+        return search.by_stars(X, subsamples, self.instability)
 
     @cached_property
     def partial_correlation_(self) -> np.ndarray:
@@ -340,7 +337,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         check_is_fitted(self)
         if self._path_edges is None:
             raise AttributeError("A fixed alpha has no path.")
-        return selection.path_matrices(self._path_edges, self.n_features_in_)
+        return path_matrices(self._path_edges, self.n_features_in_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict each variable from the others.
@@ -348,7 +345,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            Samples of the fitted variables; a DataFrame's may come in any order.
+            Samples of the fitted variables. A DataFrame's columns may be in any order.
 
         Returns
         -------
@@ -371,8 +368,9 @@ class GraphicalLassoNetwork(NetworkEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            Samples of the fitted variables. With ``method="nonparanormal"`` their
-            normal scores are scored, which does not compare with "pearson".
+            Samples of the fitted variables. With ``method="nonparanormal"`` the
+            likelihood is that of their normal scores, so it cannot be compared with the
+            likelihood under ``method="pearson"``.
         y : None
             Ignored.
 
@@ -386,6 +384,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         return float(log_determinant(self.precision_) - distance - constant) / 2
 
     def _centre(self, X: Any) -> np.ndarray:
+        """Return new rows in the fitted order of columns, minus the fitted means."""
         check_is_fitted(self)
         if isinstance(X, pd.DataFrame) and self._labels is not None:
             X = align_columns(X, self._labels)

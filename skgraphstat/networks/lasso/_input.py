@@ -21,7 +21,11 @@ _ASYMMETRY = 1e-6
 
 @dataclass(frozen=True)
 class LassoInput:
-    """The moments of a table, and its standardised rows unless precomputed."""
+    """The sample moments to which the graphical lasso is fitted.
+
+    `unit` holds the centred columns of length 1, and is None for a precomputed matrix.
+    `scores` is the nonparanormal transformation, if one was applied.
+    """
 
     table: SampleTable
     correlation: np.ndarray
@@ -30,7 +34,12 @@ class LassoInput:
     n_samples: float
     unit: np.ndarray | None = None
     scores: NormalScores | None = None
-    n_effective: float | None = None  # if the rows are taken as a time series
+    n_effective: float | None = None  # This is set only for a time series.
+
+    @property
+    def n_independent(self) -> float:
+        """The effective sample size of a time series, or else the number of rows."""
+        return self.n_effective or self.n_samples
 
     def __post_init__(self) -> None:
         exponent = np.abs(np.log(np.maximum(self.deviation, 1e-300)))
@@ -38,8 +47,8 @@ class LassoInput:
             column = exponent.argmax()
             raise ValueError(
                 f"{self.table.name(column)} has a standard deviation of "
-                f"{self.deviation[column]:.1e}, whose square is out of range. Change "
-                "its units."
+                f"{self.deviation[column]:.1e}, whose square is outside the range of "
+                "floating-point numbers. Change its units."
             )
 
 
@@ -89,7 +98,11 @@ def allow_for_time(sample: LassoInput, time_series: bool | str) -> LassoInput:
 
 
 def refuse_indefinite(sample: LassoInput, alpha: float) -> None:
-    """Refuse a given matrix that is further from a covariance than `alpha` absorbs."""
+    """Refuse a precomputed matrix whose negative eigenvalues `alpha` cannot absorb.
+
+    The penalty lets the estimate differ from the matrix, so slightly negative
+    eigenvalues do no harm.
+    """
     if sample.unit is not None:
         return
     amount = min(max(alpha / 2, 1e-9), 0.5)

@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from ..._runtime import kernel
+from ..._runtime import WORK_PER_CALL, kernel
 
-# Enough to vectorise sums, while infinite penalties keep their meaning.
+# These flags let sums vectorise. Full fastmath would also assume that no number is
+# infinite, which a penalty can be.
 _FASTMATH = {"reassoc", "contract", "nsz"}
-# Multiplications after which `sweep` returns to Python, so that Ctrl-C is heard.
-_WORK_PER_CALL = 3e8
-# Bounds on one column's effort. A column that meets them is skipped in this sweep.
+# These limit the work on one column. A column that is still unsolved after that much is
+# left unchanged until the next sweep.
 _MAX_ROUNDS = 200
 _MAX_NEWTON_STEPS = 8
-# Columns whose updates are copied from rows together, a cache line at a time.
+# Writing one column of a matrix is slow, so columns are written in panels of this many,
+# which fill whole cache lines.
 _PANEL = 16
 _EPS = float(np.finfo(np.float64).eps)
 
-# These allocate nothing, so they need no reference counts.
-_inner_kernel = kernel(fastmath=_FASTMATH, _nrt=False, no_cpython_wrapper=True)
+# These are called only by `sweep`, and work in its scratch space.
+_inner_kernel = kernel(fastmath=_FASTMATH, inner=True, allocates=False)
 
 
-@kernel(fastmath=_FASTMATH, _nrt=False)
+@kernel(fastmath=_FASTMATH, allocates=False)
 def sweep(
     S: np.ndarray,
     penalty: np.ndarray,
@@ -41,10 +42,17 @@ def sweep(
     """Update the columns of W in turn, from `first`.
 
     Column j becomes ``W b``, where b minimises ``b'Wb / 2 - s'b + sum(penalty |b|)``
-    with ``b[j] = 0``, on an active set that grows until no other variable wants in.
-    Rows are written at once, and columns a panel at a time.
-    The last three arguments are scratch space. Returns the next column, the largest
-    change in W, and the count of columns skipped to keep W positive definite.
+    with ``b[j] = 0``. This lasso is solved on an active set of variables, which grows
+    until no other variable violates the optimality conditions. Row j of W is written
+    at once, and the matching columns are written one panel at a time.
+
+    The last three arguments are scratch space. For the k active variables, G holds
+    their block of W, `beta` their coefficients and `bound` their penalties. Variable i
+    is active for column j if ``member_of[i] == j``.
+
+    The kernel returns to Python after about WORK_PER_CALL multiplications, so that
+    Ctrl-C works. It returns the next column to update, the largest change in W, and the
+    number of columns that were skipped to keep W positive definite.
     """
     p = len(S)
     G, U = squares[0], squares[1]
@@ -54,23 +62,26 @@ def sweep(
         member_of[i], in_order[i] = -1, i
     change, n_skipped, work, panel = 0.0, 0, 0.0, first
     for j in range(first, p):
-        if j - panel == _PANEL or work > _WORK_PER_CALL:
+        if j - panel == _PANEL or work > WORK_PER_CALL:
             _mirror_rows(W, panel, j)
             panel = j
-        if work > _WORK_PER_CALL:
+        if work > WORK_PER_CALL:
             return j, change**0.125, n_skipped
         for t in range(panel, j):
             W[j, t] = W[t, j]
         s, b, limit = S[j], B[j], penalty[j % len(penalty)]
         member_of[j] = j
-        k: Any = np.int64(0)  # a literal 0 would compile the callees twice
-        for i in range(p):  # without a branch, which would often be mispredicted
+        # The active set starts as the nonzero coefficients. The loop has no branch,
+        # because one would often be mispredicted.
+        k: Any = np.int64(0)  # A literal 0 would make numba compile the callees twice.
+        for i in range(p):
             active[np.uint64(k)] = i
             k += b[i] != 0
         for a in range(k):
             beta[a], member_of[active[a]] = b[active[a]], j
         n_gathered, accuracy, variance, safe = 0, tol, 0.0, False
         for _ in range(_MAX_ROUNDS):
+            # Extend G to the variables that became active, and solve the lasso on it.
             for a in range(n_gathered, k):
                 row = np.uint64(active[a])
                 for t in range(np.uint64(panel), np.uint64(j)):
@@ -89,6 +100,7 @@ def sweep(
             accuracy = max(accuracy, rounding)
             work += p * (k + 4) + _lasso(G, U, k, vectors, indices, accuracy)
 
+            # The proposed column is w = W b.
             for i in range(p):
                 w[i] = 0.0
             _add_rows(w, W, active, beta, k, np.int64(0), p)
@@ -102,13 +114,15 @@ def sweep(
             if not variance > -2 * size * (accuracy + excess):
                 break
 
+            # Activate the variables that violate the optimality conditions.
             n_outside = 0
             for i in range(p):
                 n_outside += (abs(s[i] - w[i]) - limit[i] > accuracy) & (
                     member_of[i] != j
                 )
             if n_outside:
-                # Among correlated variables the worst few explain the others away.
+                # If there are many, only the worst violators enter. They are often
+                # correlated with the rest, whose violations then disappear.
                 worst = 0.0
                 for i in range(p):
                     if member_of[i] != j:
@@ -120,7 +134,7 @@ def sweep(
                         k += 1
                 continue
             if excess > 2 * accuracy + 4 * _EPS * (size + 1) * (k + 4):
-                continue  # the lasso ran out of Newton steps
+                continue  # The lasso ran out of Newton steps, so it is resumed.
             safe = variance > 16 * rounding
             # An inexact solution moves the variance by up to 2 * size * accuracy.
             if variance > 4 * size * accuracy or accuracy <= 2 * rounding:
@@ -132,12 +146,13 @@ def sweep(
             continue
         for a in range(k):
             b[active[a]] = beta[a]
-            # An edge shows at both ends, so this is a good start for the other.
+            # An edge is in the regressions of both its variables, so this coefficient
+            # is a good start for the other regression.
             if active[a] > j and B[active[a], j] == 0:
                 B[active[a], j] = beta[a]
         w[j] = W[j, j]
         total = 0.0
-        for i in range(p):  # the 8-norm is near the maximum, and vectorises
+        for i in range(p):  # The 8-norm is close to the maximum, and vectorises.
             total += (w[i] - W[j, i]) ** 8
             W[j, i] = w[i]
         change = max(change, total)
@@ -149,6 +164,7 @@ def sweep(
 
 @_inner_kernel
 def _mirror_rows(W: np.ndarray, start: int, stop: int) -> None:
+    """Copy rows `start` to `stop` of W into the matching columns."""
     for i in range(len(W)):
         for t in range(np.uint64(start), np.uint64(stop)):
             W[i, t] = W[t, i]
@@ -165,11 +181,12 @@ def _lasso(
 ) -> float:
     """Solve the lasso on the leading k by k block of G, and return the work done.
 
-    Coordinate descent is cheapest on mild problems but crawls on collinear ones, so
-    a Newton step is taken whenever its rate says that one would cost less.
+    Coordinate descent is cheapest on well-conditioned problems, but converges slowly on
+    collinear ones. A Newton step is therefore taken whenever the observed rate of
+    convergence predicts that it would cost less.
     """
     beta, gradient, bound = vectors[1], vectors[2], vectors[3]
-    newton_cost = 3.0 + k / 4  # in passes of coordinate descent
+    newton_cost = 3.0 + k / 4  # The unit is one pass of coordinate descent.
     work, n_passes, n_steps, previous = 0.0, 0, 0, np.inf
     while True:
         # Four coordinates share a pass over the gradient. At the end the last one is
@@ -203,6 +220,17 @@ def _lasso(
 
 
 @_inner_kernel
+def _descend(
+    G: np.ndarray, beta: np.ndarray, bound: np.ndarray, a: int, gradient: float
+) -> float:
+    """Minimise over coefficient `a` alone, and return its step."""
+    old = beta[a]
+    pull = gradient + G[a, a] * old
+    beta[a] = (pull - max(min(pull, bound[a]), -bound[a])) * (1 / G[a, a])
+    return beta[a] - old
+
+
+@_inner_kernel
 def _newton_step(
     G: np.ndarray, U: np.ndarray, k: int, vectors: np.ndarray, indices: np.ndarray
 ) -> None:
@@ -214,7 +242,8 @@ def _newton_step(
         free[m] = a
         m += beta[a] != 0
     end = np.uint64(m)
-    for a in range(m):  # Cholesky: U'U is the block of G on `free`
+    # Compute the Cholesky factor U, so that U'U is the block of G on `free`.
+    for a in range(m):
         for c in range(np.uint64(a), end):
             U[a, c] = G[free[a], np.uint64(free[c])]
         for t in range(a):
@@ -224,6 +253,8 @@ def _newton_step(
         scale = 1 / np.sqrt(U[a, a])
         for c in range(np.uint64(a), end):
             U[a, c] *= scale
+    # Solve for the Newton step, and follow it until a coefficient would change sign.
+    # That coefficient is dropped from `free` and from U, and the step is solved again.
     while m:
         end = np.uint64(m)
         for a in range(m):
@@ -252,7 +283,7 @@ def _newton_step(
         for a in range(m + 1):
             for c in range(np.uint64(max(dropped, a - 1)), end):
                 U[a, c] = U[a, c + np.uint64(1)]
-        for a in range(dropped, m):  # Givens rotations make U triangular again
+        for a in range(dropped, m):  # Givens rotations make U triangular again.
             free[a] = free[a + 1]
             scale = 1 / np.sqrt(U[a, a] ** 2 + U[a + 1, a] ** 2)
             cosine, sine = U[a, a] * scale, U[a + 1, a] * scale
@@ -273,7 +304,7 @@ def _add_rows(
     stop: int,
 ) -> None:
     """Add ``factors[:k] @ M[rows[:k], start:stop]`` to ``out[start:stop]``."""
-    for a in range(0, k - 3, 4):  # four rows a pass spare loads and stores
+    for a in range(0, k - 3, 4):  # Four rows in each pass save loads and stores.
         f0, f1, f2, f3 = factors[a], factors[a + 1], factors[a + 2], factors[a + 3]
         r0, r1, r2, r3 = rows[a], rows[a + 1], rows[a + 2], rows[a + 3]
         for i in range(np.uint64(start), np.uint64(stop)):
@@ -286,7 +317,11 @@ def _add_rows(
 
 @kernel
 def assemble_precision(W: np.ndarray, B: np.ndarray, precision: np.ndarray) -> None:
-    """Fill a matrix of zeros with the mean of the precisions that rows of B imply."""
+    """Fill `precision`, which starts at zero, from the regression coefficients.
+
+    The regressions of i and of j each imply a value for entry (i, j), and the two are
+    averaged.
+    """
     p = len(W)
     for j in range(p):
         variance = W[j, j]
@@ -305,10 +340,11 @@ def assemble_precision(W: np.ndarray, B: np.ndarray, precision: np.ndarray) -> N
 def largest_violation(
     S: np.ndarray, penalty: np.ndarray, precision: np.ndarray, covariance: np.ndarray
 ) -> float:
-    """Mirror the lower triangle of `covariance`; return how far it is from optimal.
+    """Return the largest violation of the optimality conditions.
 
     At the optimum ``covariance - S`` is ``penalty * sign(precision)`` on the edges
-    and no larger than `penalty` elsewhere, and 0 on the diagonal.
+    and no larger than `penalty` elsewhere, and 0 on the diagonal. Only the lower
+    triangle of `covariance` is read, and it is copied to the upper triangle.
     """
     worst = 0.0
     for j in range(len(S)):
@@ -357,14 +393,3 @@ def to_correlation(covariance: np.ndarray, scale: np.ndarray, out: np.ndarray) -
                 asymmetry = max(asymmetry, abs(upper - lower))
                 out[i, j] = out[j, i] = (upper + lower) / 2
     return asymmetry
-
-
-@_inner_kernel
-def _descend(
-    G: np.ndarray, beta: np.ndarray, bound: np.ndarray, a: int, gradient: float
-) -> float:
-    """Minimise over coefficient `a` alone, and return its step."""
-    old = beta[a]
-    pull = gradient + G[a, a] * old
-    beta[a] = (pull - max(min(pull, bound[a]), -bound[a])) * (1 / G[a, a])
-    return beta[a] - old

@@ -11,32 +11,30 @@ from scipy import sparse
 
 from ..._runtime import RandomStateLike, parallel_map, progress, spawn_seeds
 from ..._stats import fisher_z
-from .._linalg import SingularError, shrink
+from .._linalg import shrink
 from .._standardize import correlation_matrix
-from ._solver import LassoSolution, LassoSolver
+from ._refit import is_supported, refit_shrinkage
+from ._solver import LassoSolution, LassoSolver, WeightedEdges
 
-# The default grids, in decades under the first penalty. A search ends once its
-# criterion has turned. Held-out likelihood changes more slowly than edge sets do, and
-# ever more slowly, but among collinear columns it turns only at a tiny penalty.
+# The default grids, as powers of ten below the largest penalty. The grid of
+# cross-validation takes growing steps, because the held-out likelihood flattens as the
+# penalty falls, and with collinear columns it peaks only at a tiny penalty.
 _EDGE_GRID = np.arange(1, 61) / 20
 _CV_GRID = np.cumsum(0.1 * 1.07 ** np.arange(23))
-# Smaller penalties change little, and are slow to solve among near copies.
+# Smaller penalties change the fit little, and are slow to solve for collinear columns.
 _LEAST_CV_ALPHA = 1e-4
-# EBIC is not smooth in alpha: its search goes this many steps past the best.
+# The extended BIC is not smooth in alpha, so the search goes this far past its minimum.
 _PATIENCE = 4
-# Alphas that one task solves. More spares transfers, and runs further past the turn.
+# One parallel task solves this many penalties. With more, the data are sent to workers
+# less often, but more penalties are solved needlessly after the best one.
 _ALPHAS_PER_TASK = 3
-# The tolerance on folds and subsamples, which moves scores far less than their noise.
+# The tolerance on folds and subsamples. It moves scores far less than their noise does.
 _RESAMPLE_TOL = 1e-3
-# A refit in which a variable keeps less of its variance than this does not exist.
-_LEAST_RESIDUAL_VARIANCE = 1e-7
-
-WeightedEdges = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class PenaltySearch:
-    """The penalties tried, largest first, with the edges and scores of each."""
+class ScoredPath:
+    """The penalties that were tried, largest first, with their edges and scores."""
 
     alphas: np.ndarray
     edges: list[WeightedEdges]
@@ -49,149 +47,122 @@ class PenaltySearch:
         return pd.DataFrame({"alpha": self.alphas, "n_edges": n_edges} | self.scores)
 
 
+@dataclass(frozen=True)
+class PenaltySearch:
+    """A search through decreasing penalties, with a method for each criterion.
+
+    With `stop_early`, the search ends once the criterion has passed its best value.
+    """
+
+    solver: LassoSolver
+    alphas: np.ndarray
+    stop_early: bool
+    verbose: int
+
+    def by_ebic(self, S: np.ndarray, n_samples: float, gamma: float) -> ScoredPath:
+        """Score each edge set by the extended BIC of its unpenalised refit."""
+        solver, alphas = self.solver, self.alphas
+        shrunk = shrink(S, refit_shrinkage(n_samples))
+        edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
+        # True edges can still enter at penalties above this, so the search goes on.
+        noise_level = np.sqrt(np.log(len(S)) / n_samples)
+        path: list[WeightedEdges] = []
+        scores: list[float] = []
+        best, converged = 0, True
+        solutions = progress(solver.path(S, alphas), self.verbose, "EBIC", len(alphas))
+        for step, solution in enumerate(solutions):
+            edges = sources, targets, _ = solution.edges()
+            # The likelihood grows without bound as the graph approaches one that has
+            # no refit, so such dense graphs would win for no good reason.
+            if path and not is_supported(sources, targets, (n_samples - 1) / 2):
+                break
+            if path and all(map(np.array_equal, edges[:2], path[-1][:2])):
+                scores.append(scores[-1])
+            else:
+                refit = solver.refit(shrunk, sources, targets)
+                deviance = n_samples * refit.deviance(shrunk)
+                scores.append(deviance + edge_cost * len(sources))
+                converged &= refit.converged
+            path.append(edges)
+            converged &= solution.converged
+            # A tie goes to the smaller penalty, which shrinks the same edges less.
+            best = step if scores[step] <= scores[best] else best
+            past_best = step - best >= _PATIENCE and alphas[step] < noise_level
+            if self.stop_early and past_best:
+                break
+        return ScoredPath(alphas[: len(path)], path, {"ebic": scores}, best, converged)
+
+    def by_cv(self, X: np.ndarray, splits: Sequence[Any], offset: float) -> ScoredPath:
+        """Score each penalty by the mean log-likelihood of held-out rows.
+
+        X is standardised, and `offset` takes log-likelihoods back to the data's scale.
+        """
+        scores, converged = np.empty((len(splits), 0)), True
+        for new_scores, all_converged in self._in_rounds(_score_fold, X, splits):
+            scores = np.hstack([scores, new_scores])
+            converged &= all_converged
+            if self.stop_early and scores.mean(axis=0).argmax() < scores.shape[1] - 1:
+                break
+        mean = scores.mean(axis=0) + offset
+        columns = {"mean_test_score": mean, "std_test_score": scores.std(axis=0)}
+        return self._fit_all_rows(X, columns, mean.argmax(), converged)
+
+    def by_stars(
+        self, X: np.ndarray, subsamples: Sequence[np.ndarray], threshold: float
+    ) -> ScoredPath:
+        """Find the smallest penalty at which the edges are stable across subsamples.
+
+        Instability is the mean over pairs of ``2 f (1 - f)``, where f is the proportion
+        of subsamples that have the edge (Liu, Roeder and Wasserman, NeurIPS 2010).
+        """
+        n_pairs = X.shape[1] * (X.shape[1] - 1) / 2
+        instability, converged = [], True
+        for found, all_converged in self._in_rounds(_find_edges, X, subsamples):
+            for pairs in zip(*found, strict=True):
+                counts = np.unique(np.concatenate(pairs), return_counts=True)[1]
+                share = counts / len(subsamples)
+                instability.append(float(2 * share @ (1 - share) / n_pairs))
+            converged &= all_converged
+            if self.stop_early and max(instability) > threshold:
+                break
+        n_stable = np.count_nonzero(np.maximum.accumulate(instability) <= threshold)
+        best = max(n_stable - 1, 0)
+        return self._fit_all_rows(X, {"instability": instability}, best, converged)
+
+    def _in_rounds(
+        self, function: Callable[..., Any], X: np.ndarray, resamples: Sequence[Any]
+    ) -> Iterator[tuple[Any, bool]]:
+        """Solve all resamples for a few penalties a round, until the caller stops.
+
+        Each round yields the resamples' results, and whether all their fits converged.
+        """
+        serial = replace(self.solver, tol=max(self.solver.tol, _RESAMPLE_TOL), n_jobs=1)
+        starts = range(0, len(self.alphas), _ALPHAS_PER_TASK)
+        for start in progress(starts, self.verbose, "Path"):
+            alphas = self.alphas[start : start + _ALPHAS_PER_TASK]
+            task = partial(function, serial, X, alphas)
+            results = parallel_map(task, resamples, n_jobs=self.solver.n_jobs)
+            yield [values for values, _ in results], all(ok for _, ok in results)
+
+    def _fit_all_rows(
+        self, X: np.ndarray, scores: dict[str, Any], best: Any, converged: bool
+    ) -> ScoredPath:
+        """Find the edges of the whole table at each penalty that has a score."""
+        S, alphas = _moments(X)[0], self.alphas[: min(map(len, scores.values()))]
+        edges, all_converged = self.solver.map_path(LassoSolution.edges, S, alphas)
+        return ScoredPath(alphas, edges, scores, int(best), converged and all_converged)
+
+
 def default_alphas(S: np.ndarray, criterion: str) -> np.ndarray:
     """Return a grid that starts where the first edge is about to enter.
 
-    It is laid out in Fisher's z, and so finer near 1, where correlations crowd.
+    It is geometric on the scale of Fisher's z. This makes it finer near 1, where the
+    correlations of strongly dependent variables lie close together.
     """
     largest = max(float(np.abs(np.triu(S, 1)).max()), 1e-3)
     shares = 10 ** -(_CV_GRID if criterion == "cv" else _EDGE_GRID)
     alphas = np.r_[largest, np.tanh(fisher_z(min(largest, 0.9999)) * shares)]
     return alphas[alphas >= _LEAST_CV_ALPHA] if criterion == "cv" else alphas
-
-
-def refit_shrinkage(n_samples: float) -> float:
-    """Return the weight of one more sample, in which nothing is correlated."""
-    return 1 / (n_samples + 1)
-
-
-def is_supported(sources: np.ndarray, targets: np.ndarray, max_degree: float) -> bool:
-    """Tell whether the nodes can be removed in turn, each with few neighbours left.
-
-    The likelihood on an edge set has a maximum if this holds for a `max_degree` under
-    the rank of the data (Gross and Sullivant, Bernoulli 24, 2018).
-    """
-    while len(sources):
-        degrees = np.bincount(np.concatenate([sources, targets]))
-        kept = np.minimum(degrees[sources], degrees[targets]) > max_degree
-        if kept.all():
-            return False
-        sources, targets = sources[kept], targets[kept]
-    return True
-
-
-def refit_or_shrink(
-    solver: LassoSolver, S: np.ndarray, edges: WeightedEdges, n_samples: float
-) -> tuple[LassoSolution, float]:
-    """Return the unpenalised refit, and the shrinkage of S that it needed to exist."""
-    sources, targets, _ = edges
-    if is_supported(sources, targets, n_samples - 2):
-        try:
-            exact = replace(solver, max_iter=min(solver.max_iter, 1000)).refit(
-                S, sources, targets
-            )
-        except SingularError:
-            pass
-        else:
-            variance = 1 / exact.precision.diagonal().max()
-            if exact.converged and variance > _LEAST_RESIDUAL_VARIANCE:
-                return exact, 0.0
-    amount = refit_shrinkage(n_samples)
-    return solver.refit(shrink(S, amount), sources, targets), amount
-
-
-def search_ebic(
-    solver: LassoSolver,
-    S: np.ndarray,
-    alphas: np.ndarray,
-    *,
-    n_samples: float,
-    gamma: float,
-    stop_early: bool,
-    verbose: int,
-) -> PenaltySearch:
-    """Score each edge set by the extended BIC of its unpenalised refit."""
-    shrunk = shrink(S, refit_shrinkage(n_samples))
-    edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
-    noise_level = np.sqrt(np.log(len(S)) / n_samples)
-    path: list[WeightedEdges] = []
-    scores: list[float] = []
-    best, converged = 0, True
-    solutions = progress(solver.path(S, alphas), verbose, "EBIC", len(alphas))
-    for step, solution in enumerate(solutions):
-        edges = sources, targets, _ = solution.edges()
-        # Near the edge sets that have no refit, the likelihood grows without bound.
-        if path and not is_supported(sources, targets, (n_samples - 1) / 2):
-            break
-        if path and all(map(np.array_equal, edges[:2], path[-1][:2])):
-            scores.append(scores[-1])
-        else:
-            refit = solver.refit(shrunk, sources, targets)
-            scores.append(n_samples * refit.deviance(shrunk) + edge_cost * len(sources))
-            converged &= refit.converged
-        path.append(edges)
-        converged &= solution.converged
-        # Of equal edge sets, the last has the least shrunken strengths.
-        best = step if scores[step] <= scores[best] else best
-        if stop_early and step - best >= _PATIENCE and alphas[step] < noise_level:
-            break
-    return PenaltySearch(alphas[: len(path)], path, {"ebic": scores}, best, converged)
-
-
-def search_cv(
-    solver: LassoSolver,
-    X: np.ndarray,
-    alphas: np.ndarray,
-    *,
-    splits: Sequence[tuple[np.ndarray, np.ndarray]],
-    offset: float,
-    stop_early: bool,
-    verbose: int,
-) -> PenaltySearch:
-    """Score each alpha by the mean log-likelihood of held-out rows.
-
-    X is standardised, and `offset` takes log-likelihoods back to the data's scale.
-    """
-    scores, converged = np.empty((len(splits), 0)), True
-    for results in _in_rounds(_score_fold, solver, X, alphas, splits, verbose):
-        scores = np.hstack([scores, [values for values, _ in results]])
-        converged &= all(ok for _, ok in results)
-        if stop_early and scores.mean(axis=0).argmax() < scores.shape[1] - 1:
-            break
-    mean = scores.mean(axis=0) + offset
-    columns = {"mean_test_score": mean, "std_test_score": scores.std(axis=0)}
-    return _with_path(solver, X, alphas[: len(mean)], columns, mean.argmax(), converged)
-
-
-def search_stars(
-    solver: LassoSolver,
-    X: np.ndarray,
-    alphas: np.ndarray,
-    *,
-    subsamples: Sequence[np.ndarray],
-    threshold: float,
-    stop_early: bool,
-    verbose: int,
-) -> PenaltySearch:
-    """Find the smallest alpha down to which subsamples agree on the edges.
-
-    Instability is the mean over pairs of ``2 f (1 - f)``, where f is the share of
-    subsamples that have the edge (Liu, Roeder and Wasserman, NeurIPS 2010).
-    """
-    n_pairs = X.shape[1] * (X.shape[1] - 1) / 2
-    instability, converged = [], True
-    for results in _in_rounds(_find_edges, solver, X, alphas, subsamples, verbose):
-        for pairs in zip(*(found for found, _ in results), strict=True):
-            counts = np.unique(np.concatenate(pairs), return_counts=True)[1]
-            share = counts / len(subsamples)
-            instability.append(float(2 * share @ (1 - share) / n_pairs))
-        converged &= all(ok for _, ok in results)
-        if stop_early and max(instability) > threshold:
-            break
-    n_stable = np.count_nonzero(np.maximum.accumulate(instability) <= threshold)
-    columns = {"instability": instability}
-    tried = alphas[: len(instability)]
-    return _with_path(solver, X, tried, columns, max(n_stable - 1, 0), converged)
 
 
 def draw_subsamples(
@@ -214,36 +185,6 @@ def path_matrices(
     return [upper + upper.T for upper in uppers]
 
 
-def _in_rounds(
-    function: Callable[..., Any],
-    solver: LassoSolver,
-    X: np.ndarray,
-    alphas: np.ndarray,
-    resamples: Sequence[Any],
-    verbose: int,
-) -> Iterator[list[Any]]:
-    """Run every resample over the next few alphas, for as long as the caller asks."""
-    serial = replace(solver, tol=max(solver.tol, _RESAMPLE_TOL), n_jobs=1)
-    for start in progress(range(0, len(alphas), _ALPHAS_PER_TASK), verbose, "Path"):
-        task = partial(function, serial, X, alphas[start : start + _ALPHAS_PER_TASK])
-        yield parallel_map(task, resamples, n_jobs=solver.n_jobs)
-
-
-def _with_path(
-    solver: LassoSolver,
-    X: np.ndarray,
-    alphas: np.ndarray,
-    scores: dict[str, Any],
-    best: Any,
-    converged: bool,
-) -> PenaltySearch:
-    edges = []
-    for solution in solver.path(_moments(X)[0], alphas):
-        edges.append(solution.edges())
-        converged &= solution.converged
-    return PenaltySearch(alphas, edges, scores, int(best), converged)
-
-
 def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the correlations, means and deviations of some standardised rows."""
     mean = X.mean(axis=0)
@@ -257,23 +198,18 @@ def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _score_fold(
     solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, split: tuple[Any, Any]
 ) -> tuple[list[float], bool]:
+    """Fit a fold's training rows, and return its test rows' mean log-likelihoods."""
     S, mean, deviation = _moments(X[split[0]])
     held_out = (X[split[1]] - mean) / deviation
     scatter = held_out.T @ held_out / len(held_out)
     constant = len(S) * np.log(2 * np.pi) + 2 * np.log(deviation).sum()
-    scores, converged = [], True
-    for solution in solver.path(S, alphas):
-        scores.append(-(solution.deviance(scatter) + constant) / 2)
-        converged &= solution.converged
-    return scores, converged
+    deviances, converged = solver.map_path(lambda fit: fit.deviance(scatter), S, alphas)
+    return [-(deviance + constant) / 2 for deviance in deviances], converged
 
 
 def _find_edges(
     solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, rows: np.ndarray
 ) -> tuple[list[np.ndarray], bool]:
-    pairs, converged = [], True
-    for solution in solver.path(_moments(X[rows])[0], alphas):
-        sources, targets, _ = solution.edges()
-        pairs.append(sources * X.shape[1] + targets)
-        converged &= solution.converged
-    return pairs, converged
+    """Fit a subsample, and return its edges at each penalty as one number a pair."""
+    path, converged = solver.map_path(LassoSolution.edges, _moments(X[rows])[0], alphas)
+    return [sources * X.shape[1] + targets for sources, targets, _ in path], converged

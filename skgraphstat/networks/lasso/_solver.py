@@ -1,8 +1,9 @@
 """Solve the graphical lasso: split it into blocks, and follow a path of penalties."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +17,14 @@ from ._kernels import label_components
 _BLOCK_SIZE = 48
 # With this share of the variables in one component, splitting costs more than it saves.
 _WHOLE_SHARE = 0.85
-# Blocks go to workers only if two are this large.
+# Blocks are solved in parallel only if at least two have this many variables.
 _PARALLEL_SIZE = 150
-# Past this, rounding in the raised variances would exceed the tolerance.
+# A penalty on the diagonal is added to the variances. Above this value, the rounding
+# error of that sum would exceed the tolerance.
 _LARGEST_DIAGONAL_PENALTY = 1e6
+
+# For each edge: its smaller variable, its larger variable and its partial correlation.
+WeightedEdges = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,8 @@ class LassoSolution:
             whole[np.ix_(block.variables, block.variables)] = part
         return whole
 
-    def edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the ends and partial correlation of each edge, smaller end first."""
+    def edges(self) -> WeightedEdges:
+        """Return the nonzero entries above the diagonal, as partial correlations."""
         found = []
         for block in self.blocks:
             rows, columns = nonzero(block.precision)
@@ -76,7 +81,7 @@ class LassoSolution:
 
 @dataclass(frozen=True)
 class LassoSolver:
-    """The settings that every fit of one estimator shares."""
+    """Solve the graphical lasso, with settings that all fits of an estimator share."""
 
     penalize_diagonal: bool
     tol: float
@@ -102,15 +107,22 @@ class LassoSolver:
         return LassoSolution(parallel_map(solve, problems, n_jobs=self.n_jobs))
 
     def path(self, S: np.ndarray, alphas: Iterable[float]) -> Iterator[LassoSolution]:
-        """Solve for decreasing alphas, starting each from the last."""
+        """Solve for decreasing alphas, starting each from the previous solution."""
         warm = None
         for alpha in alphas:
             try:
                 solution = self.solve(S, alpha, warm)
-            except SingularError:  # under a loose tol, the start can be infeasible
+            except SingularError:  # A loose tol can leave the warm start infeasible.
                 solution = self.solve(S, alpha)
             warm = (alpha, solution) if solution.converged else None
             yield solution
+
+    def map_path(
+        self, function: Callable[..., Any], S: np.ndarray, alphas: Iterable[float]
+    ) -> tuple[list[Any], bool]:
+        """Return `function` of each solution on the path, and whether all converged."""
+        results = [(function(fit), fit.converged) for fit in self.path(S, alphas)]
+        return [value for value, _ in results], all(ok for _, ok in results)
 
     def refit(
         self, S: np.ndarray, sources: np.ndarray, targets: np.ndarray
@@ -119,7 +131,8 @@ class LassoSolver:
         penalty = np.full(S.shape, np.inf)
         penalty[sources, targets] = penalty[targets, sources] = 0
         np.fill_diagonal(penalty, 0)
-        # Likelihoods of refits are multiplied by the sample size, and then compared.
+        # The extended BIC multiplies a refit's deviance by the sample size, and with
+        # it the error, so refits need a tighter tolerance.
         return replace(self, tol=self.tol / 10).solve(S, penalty)
 
     def _block_problem(
@@ -134,13 +147,14 @@ class LassoSolver:
             penalty = penalty[:, : len(S)].copy()
         else:
             penalty = _restrict(penalty, variables)
-        if self.penalize_diagonal:  # which is the same as raising the variances
+        if self.penalize_diagonal:  # This is the same as adding it to the variances.
             diagonal = np.broadcast_to(penalty, S.shape).diagonal()
             if diagonal.max() > _LARGEST_DIAGONAL_PENALTY:
                 raise ValueError(
                     "With penalize_diagonal=True, alpha must be at most "
                     f"{_LARGEST_DIAGONAL_PENALTY:g} on the diagonal; got "
-                    f"{diagonal.max():g}. It applies to correlations: 1 leaves no edge."
+                    f"{diagonal.max():g}. Lower alpha: it is on the scale of "
+                    "correlations, so 1 already removes every edge."
                 )
             S = S + np.diag(diagonal)
         if warm is None:
@@ -162,7 +176,10 @@ def _restrict(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:
 
 
 def _screen(S: np.ndarray, penalty: np.ndarray) -> list[np.ndarray]:
-    """Split the variables: no edge joins two components of ``|S| > penalty``."""
+    """Split the variables into blocks that can be solved separately.
+
+    No edge of the solution joins two connected components of ``|S| > penalty``.
+    """
     if len(S) <= _BLOCK_SIZE:
         return [np.arange(len(S))]
     labels = np.full(len(S), -1, dtype=np.int64)

@@ -15,7 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 
 from skgraphstat import GraphicalLassoNetwork
-from skgraphstat.networks.lasso._selection import draw_subsamples, is_supported
+from skgraphstat.networks.lasso._refit import is_supported
+from skgraphstat.networks.lasso._selection import draw_subsamples
 from tests.networks.helpers import TableChecks, chain_table, pairs
 from tests.networks.problems import autoregressive, f1, hard_problem, planted
 
