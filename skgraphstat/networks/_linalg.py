@@ -10,12 +10,15 @@ LEAST_EIGENVALUE = 1e-10
 class SingularError(ValueError):
     """The penalty is too weak for any positive-definite solution to be computed."""
 
-    def __init__(self, *_: object) -> None:
-        super().__init__(
+    def __init__(
+        self,
+        message: str = (
             "The correlation matrix is singular (there are more variables than "
             "samples, or some columns are combinations of others), and alpha is 0 or "
             "too near it for a solution to exist. Raise alpha, or use alpha='ebic'."
-        )
+        ),
+    ) -> None:
+        super().__init__(message)
 
 
 def shrink(S: np.ndarray, amount: float) -> np.ndarray:

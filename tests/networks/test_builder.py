@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,10 @@ def test_a_pipeline_tunes_alpha_and_separates_groups():
     search.fit(*make_grouped_time_series(12, random_state=0))
     assert search.best_params_ == {"graphbuilder__estimator__alpha": 0.3}
     assert search.score(*make_grouped_time_series(12, random_state=1)) >= 0.85
+
+
+def test_a_singular_subject_is_still_named_after_pickling():
+    """Errors are pickled on their way back from a worker process."""
+    with pytest.raises(ValueError, match=r"Subject 0: .* singular") as caught:
+        GraphBuilder(GraphicalLassoNetwork(0)).fit_transform([chain_table(5, 20)])
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
