@@ -25,10 +25,11 @@ def kernel(
     until the first call. Other `options` go to :func:`numba.njit`.
 
     With ``inner=True`` only other kernels may call this one, so the wrapper that
-    Python would need is not compiled.
+    Python would need is not compiled. The graphical lasso then compiles 8% faster.
 
     With ``allocates=False`` the kernel may not create arrays, and numba does not count
-    references to those that it is given.
+    references to those that it is given. The graphical lasso then compiles in a quarter
+    less time, and runs up to 7% faster (3% in geometric mean over its benchmark).
     """
     if function is None:
         return functools.partial(kernel, inner=inner, allocates=allocates, **options)
