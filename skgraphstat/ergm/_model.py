@@ -1,7 +1,6 @@
 """A formula made concrete for a network, and the statistics that it computes."""
 
-import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,16 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._runtime import interruptible_chunks
 from ._network import ERGMNetwork
 from .formula._arguments import as_numbers, check_width
 from .kernels._adjacency import NeighborLists, allocate
-from .kernels._change import N_FIELDS, A, ComponentTable, scan_pairs
+from .kernels._change import scan_pairs
+from .kernels._components import COMPONENT_RECORD, ComponentTable
 from .terms._attributes import TermData
-from .terms._base import INDEPENDENT, BoundTerm, Term, bind
+from .terms._base import ANYWHERE, INDEPENDENT, BoundTerm, Term, bind
 
 # Stands in for an infinite coefficient, so that a change of zero still adds zero.
 HUGE = 1e100
-_CALL_SECONDS = 0.05  # kernel calls grow until they last this long, for Ctrl-C's sake
+FORCED = HUGE**0.5  # log-odds past this come from an infinite coefficient
+_OVERHEAD = 30  # operations that any component takes, for one pair
+_BATCH_ENTRIES = 2**22  # change statistics that are held at once for log-odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,11 @@ class BoundERGM:
         return curved & (np.diff(self.owners, prepend=-1) == 0)
 
     @cached_property
+    def is_count(self) -> np.ndarray:
+        """Which statistics have zero as their least value."""
+        return np.array([part.counts for part in self.parts])[self.owners]
+
+    @cached_property
     def is_offset(self) -> np.ndarray:
         return np.array([part.offset is not None for part in self.parts])[self.owners]
 
@@ -127,33 +135,40 @@ class BoundERGM:
 
     @cached_property
     def _packed(self) -> ComponentTable:
-        table, numbers, codes = [], _ArrayPool(np.float64), _ArrayPool(np.int64)
+        records, numbers, codes = [], _ArrayPool(np.float64), _ArrayPool(np.int64)
         column = 0
         for part in self.parts:
             for c in part.components:
-                places = [codes.add(array) for array in (c.codes, c.within, c.slots)]
-                layers = (*c.layers, 0, 0, 0, 0)[:4]
-                head = [c.kind, column, c.width, c.end, numbers.add(c.numbers)]
-                table.append([*head, *places, *layers, c.pairs])
+                record = vars(c) | {"column": column + c.column, "function": None}
+                record["numbers"] = numbers.add(c.numbers)
+                for name in "codes", "within", "slots":
+                    record[name] = codes.add(record[name])
+                records.append(tuple(-1 if x is None else x for x in record.values()))
             column += len(part.names)
-        flat = np.array(table, dtype=np.int64).ravel()
-        sizes = len(table), column, self.network.n_nodes
-        return ComponentTable(flat, numbers.array(), codes.array(), *sizes)
+        arrays = np.array(records, COMPONENT_RECORD), numbers.array(), codes.array()
+        return ComponentTable(*arrays, column, self.network.n_nodes)
 
     def program(self, without: Collection[int] = ()) -> ComponentTable:
         """Return the kernels' table, with no components for the terms in `without`.
 
-        The addresses of users' terms hold in one process only, so it is made on use.
+        The address of a user's function is valid in one process only, so it is filled
+        in at each use.
         """
-        table = self._packed.components.reshape(-1, N_FIELDS).copy()
+        table = self._packed.components.copy()
         components = [(k, c) for k, p in enumerate(self.parts) for c in p.components]
-        for row, (_, component) in enumerate(components):
-            if component.definition is not None:
-                definition, arrays = component.definition
-                table[row, A] = definition.address(arrays)
-        if without:
-            table = table[[k not in without for k, _ in components]]
-        return self._packed._replace(components=table.ravel(), n_components=len(table))
+        table["function"] = [c.function() if c.function else -1 for _, c in components]
+        kept = [k not in without for k, _ in components]
+        return self._packed._replace(components=table[kept])
+
+    def work_per_pair(self, edges: np.ndarray) -> float:
+        """Estimate the operations that one pair's change statistics take."""
+        reach, n_nodes = max(part.reach for part in self.parts), self.network.n_nodes
+        visits = 0.0
+        if reach == ANYWHERE:
+            visits = n_nodes + len(edges)
+        elif reach >= 2:  # the neighbours of a node's neighbours
+            visits = np.square(np.bincount(edges.ravel())).sum() / n_nodes
+        return len(self._packed.components) * (_OVERHEAD + visits) + len(self.names)
 
     def load(self, edges: np.ndarray, room: int = 0) -> "LoadedGraph":
         """Build the graph one tie at a time, summing the changes into statistics."""
@@ -163,14 +178,13 @@ class BoundERGM:
             network.n_nodes, edges, directed=network.directed, mutual=mutual, room=room
         )
         empty = [np.zeros(len(part.names)) + part.empty for part in self.parts]
-        state = LoadedGraph(self, self.program(), graph, np.concatenate(empty))
+        program, totals = self.program(), np.concatenate(empty)
         edges = network.sort(edges)  # each tie then goes to the end of its lists
-        for batch in timed_batches(0, len(edges)):
-            scan_pairs(
-                graph, state.program, edges[batch].ravel(), state.statistics, True
-            )
-        self.check_finite(state.statistics[None])
-        return state
+        work = self.work_per_pair(edges)
+        for chunk in interruptible_chunks(len(edges), len(edges) * work):
+            scan_pairs(graph, program, edges[chunk].ravel(), totals, True)
+        self.check_finite(totals[None])
+        return LoadedGraph(self, program, graph, totals, work)
 
     def check_finite(self, rows: np.ndarray) -> None:
         if rows.size and not (rows.max() < HUGE and rows.min() > -HUGE):
@@ -198,16 +212,22 @@ class LoadedGraph:
     program: ComponentTable
     graph: NeighborLists
     statistics: np.ndarray
+    work_per_pair: float
 
     def changes(self, pairs: np.ndarray) -> np.ndarray:
         """Return each pair's change statistics, whether or not it is tied."""
         pairs = np.require(pairs, np.int64, ["C", "W"])
         rows = np.zeros((len(pairs), self.program.n_columns))
-        for batch in timed_batches(0, len(pairs)):
+        for batch in interruptible_chunks(len(pairs), len(pairs) * self.work_per_pair):
             flat = pairs[batch].ravel(), rows[batch].ravel()
             scan_pairs(self.graph, self.program, *flat, False)
         self.model.check_finite(rows)
         return rows
+
+    def log_odds(self, pairs: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        """Return each pair's log-odds of a tie, given the rest of the graph."""
+        parts = np.array_split(pairs, 1 + len(pairs) * len(coef) // _BATCH_ENTRIES)
+        return np.concatenate([self.changes(part) @ coef for part in parts])
 
 
 class _ArrayPool:
@@ -227,14 +247,3 @@ class _ArrayPool:
 
     def array(self) -> np.ndarray:
         return np.concatenate(self.arrays, dtype=self.arrays[0].dtype)
-
-
-def timed_batches(start: int, stop: int) -> Iterator[slice]:
-    """Cut a range into runs of a moment each. Results must not depend on the cut."""
-    size = 256
-    while start < stop:
-        began = time.perf_counter()
-        yield slice(start, min(start + size, stop))
-        start += size
-        quick = time.perf_counter() - began < _CALL_SECONDS
-        size = min(4 * size, 2**18) if quick else max(size // 2, 16)

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy.special import expit
 
-from ._model import HUGE, BoundERGM
+from ._model import FORCED, BoundERGM
 from ._network import ERGMNetwork, as_dyads, whole_network
 from .sampling._simulate import ERGMSimulation, keep_edges
 
 _FILLS = 16, 400  # least and most draws of unobserved pairs that a prediction averages
 _FILLED_TIES = 200_000  # in all the draws together, between those two
-_BATCH_ENTRIES = 2**22
 
 
 def log_odds(
@@ -26,7 +25,7 @@ def log_odds(
     model = model.on(network)
     coef = model.natural(theta)
     if not (len(network.missing) and model.is_dependent.any()):
-        return _linear(model, coef, network.edges, pairs)
+        return model.load(network.edges).log_odds(pairs, coef).clip(-FORCED, FORCED)
 
     # A draw is conditional on the pair's own state too. Weighting it by one over that
     # state's probability undoes this; an unobserved pair needs no such weight.
@@ -37,19 +36,10 @@ def log_odds(
     tied = untied = np.zeros(len(pairs))
     count = int(np.clip(_FILLED_TIES // (len(network.edges) + 1), *_FILLS))
     for edges in simulation.map(keep_edges, count):
-        values = _linear(model, coef, edges, pairs).clip(-300, 300)
+        values = model.load(edges).log_odds(pairs, coef).clip(-300, 300)
         weights = np.where(known, 1 / expit(signs * values), 1.0)
         tied, untied = tied + weights * expit(values), untied + weights * expit(-values)
     return np.log(tied) - np.log(untied)
-
-
-def _linear(
-    model: BoundERGM, coef: np.ndarray, edges: np.ndarray, pairs: np.ndarray
-) -> np.ndarray:
-    state = model.load(edges)
-    parts = np.array_split(pairs, 1 + len(pairs) * len(coef) // _BATCH_ENTRIES)
-    values = np.concatenate([state.changes(part) @ coef for part in parts])
-    return values.clip(-(HUGE**0.5), HUGE**0.5)
 
 
 def observed_ties(X: Any) -> np.ndarray:

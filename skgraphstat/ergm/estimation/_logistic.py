@@ -7,12 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from .._errors import collinearity, involved, separation
-from .._model import HUGE, BoundERGM
+from .._model import FORCED, BoundERGM
 from ._design import DyadDesign
 
 _RANK_TOLERANCE = 1e-10  # relative singular value below which columns are collinear
 _ROUNDING = 1e-12  # relative size below which a change statistic is zero
-_FORCED = HUGE**0.5  # log-odds past this come from an infinite coefficient
 _MAX_STEPS = 200
 _BLOCK = 2**16  # rows factorised at once
 
@@ -39,8 +38,9 @@ def extreme_signs(model: BoundERGM, design: DyadDesign) -> np.ndarray:
     rises, falls = rows > tolerance, rows < -tolerance
     can_fall = rises[tied].any(axis=0) | falls[untied].any(axis=0)
     can_rise = falls[tied].any(axis=0) | rises[untied].any(axis=0)
-    counts = np.array([part.counts for part in model.parts])[model.owners]
-    signs = (can_fall & ~can_rise).astype(int) - (~can_fall & (can_rise | counts))
+    signs = (can_fall & ~can_rise).astype(int) - (
+        ~can_fall & (can_rise | model.is_count)
+    )
     return signs * ~(model.is_offset | model.is_decay)
 
 
@@ -58,14 +58,14 @@ def open_rows(
 ) -> tuple[DyadDesign, np.ndarray]:
     """Return the rows that no infinite coefficient decides, and their offset."""
     offset = design.rows @ np.where(start.free, 0.0, model.natural(start.theta))
-    barred = (offset < -_FORCED) & (design.ties > 0)
-    if (barred | (offset > _FORCED) & (design.ties < design.pairs)).any():
+    barred = (offset < -FORCED) & (design.ties > 0)
+    if (barred | (offset > FORCED) & (design.ties < design.pairs)).any():
         raise ValueError(
             "The observed graph is impossible under the infinite offsets "
             f"{model.names[model.is_offset & np.isinf(start.theta)].tolist()}. "
             "Change the offsets, or the ties that they rule out."
         )
-    undecided = np.abs(offset) < _FORCED
+    undecided = np.abs(offset) < FORCED
     return design.take(undecided), offset[undecided]
 
 

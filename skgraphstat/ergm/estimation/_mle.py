@@ -72,9 +72,8 @@ def fit_monte_carlo(
 def _certain_extremes(model: BoundERGM, design: DyadDesign) -> np.ndarray:
     """Keep the extremes that hold among all graphs, not just those one tie away."""
     network = model.network
-    counts = np.array([part.counts for part in model.parts])[model.owners]
     state = model.load(network.edges)
-    is_zero = counts & (np.abs(state.statistics) < 1e-9)
+    is_zero = model.is_count & (np.abs(state.statistics) < 1e-9)
     if is_zero.any():  # an unobserved tie might have made the count positive
         is_zero &= (state.changes(network.missing) < 1e-9).all(axis=0)
     signs = extreme_signs(model, design)

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._runtime import kernel
-from ._intrinsics import count_bits, helper, short_loop
+from ..._runtime._intrinsics import count_bits, short_loop
 
 MAX_BITSET_NODES = 4096  # past this, searching a list beats missing the cache
 _FEW_WORDS = 4  # up to this, intersecting bitsets beats walking a list
 _LOPSIDED = 4  # from this ratio of lengths, searching a list beats merging with it
 START, DEGREE, CAPACITY, ROW_SIZE = 0, 1, 2, 3
+
+# Decorates a small kernel that is inlined into the kernels that call it.
+helper = kernel(inner=True, allocates=False, forceinline=True)
 
 
 class NeighborLists(NamedTuple):
@@ -89,7 +92,7 @@ def gather(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     return _gather_lists(graph, row, other, shift)
 
 
-@kernel(no_cpython_wrapper=True)  # not inlined, which would be slow to compile
+@kernel(inner=True, allocates=False)  # inlining it would slow compilation
 def _gather_lists(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     end, n_words = shift, graph.n_words
     if graph.rows[ROW_SIZE * row + DEGREE] > graph.rows[ROW_SIZE * other + DEGREE]:

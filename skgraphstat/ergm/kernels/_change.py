@@ -1,14 +1,19 @@
-"""Change statistics: what adding one tie adds to each statistic of a model.
+"""Change statistics: what adding the tie from i to j adds to each statistic.
 
-A model is a table of components, which one kernel interprets, so a new formula compiles
-nothing. Observed statistics, the pseudo-likelihood and the sampler all rest on it.
+Observed statistics, the pseudo-likelihood and the sampler all rest on `change`, which
+goes through a model's components and calls the function for the kind of each. To add a
+kind, name it in `_components`, write its function here, and add a branch to `change`.
+
+Throughout, `c` is the component's record, and `present` is 1 if the tie is in the graph
+now. The change is always from the graph without the tie to the graph with it.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..._runtime import kernel
+from ..._runtime._intrinsics import as_pointers, call_address, short_loop
 from ._adjacency import (
     DEGREE,
     ROW_SIZE,
@@ -16,173 +21,245 @@ from ._adjacency import (
     contains,
     count_common,
     gather,
+    helper,
     search,
     switch,
 )
-from ._intrinsics import call_address, helper, pointer, short_loop
-
-# What a component adds for the tie from i to j. `node` is the end that END names, x its
-# NUMBERS, w the same read as a table of WIDTH columns, and A to D are layers of rows.
-COUNT = 0  # 1
-NODE_SUM = 1  # x[i] + x[n + j]
-DIFFERENCE = 2  # |x[i] - x[j]| ** x[n]
-MIXING = 3  # 1, in the column that CODES gives to the two nodes' levels
-DENSE = 4  # x at row i and column j, with row starts in CODES
-SPARSE = 5  # the same, with CSR index arrays in CODES
-RECIPROCITY = 6  # x[1] if j sends a tie to i, otherwise x[0]
-TWO_PATHS = 7  # the new paths of two ties
-CLOSURE = 8  # the number of nodes that both A of i and B of j list
-CUSTOM = 9  # a user's function, at the address A
-DEGREES = 10  # the step of w at the node's degree in A, plus that in B unless it is -1
-OWN_PARTNERS = 11  # w at the number of nodes that both A of i and B of j list
-PARTNERS = 12  # the steps of w for the pairs that gain the other end as a partner
-
-# The fields of a component. With WITHIN, only nodes of one group count. With SLOTS,
-# the node's slot shifts the columns, and -1 skips the node. Each is -1 if not used.
-KIND, COLUMN, WIDTH, END, NUMBERS, CODES, WITHIN, SLOTS, A, B, C, D, PAIRS = range(13)
-N_FIELDS = 13
-TAIL, HEAD = 0, 1
-UNTIED, TIED, ALL = 0, 1, 2  # the PAIRS whose partners count
-
-
-class ComponentTable(NamedTuple):
-    """A model as kernels take it: flat arrays, or pointers to them."""
-
-    components: Any  # int64, N_FIELDS for each
-    numbers: Any  # float64
-    codes: Any  # int64
-    n_components: int
-    n_columns: int
-    n_nodes: int
+from ._components import (
+    CLOSURE,
+    COUNT,
+    CUSTOM,
+    DEGREES,
+    DENSE_COVARIATE,
+    DIFFERENCE,
+    HEAD,
+    MIXING,
+    NODE_SUM,
+    OWN_PARTNERS,
+    PARTNERS,
+    RECIPROCITY,
+    SPARSE_COVARIATE,
+    TIED,
+    TWO_PATHS,
+    UNTIED,
+)
 
 
 @helper
 def change(
-    graph: NeighborLists,
-    model: ComponentTable,
-    i: int,
-    j: int,
-    present: int,
-    out: Any,
-    at: int,
+    graph: NeighborLists, model: Any, i: int, j: int, present: int, out: Any, at: int
 ) -> int:
-    """Add the statistics with the tie, less those without it, to `out` from `at` on.
+    """Add the change statistics of the tie to `out`, from position `at` on.
 
-    Returns the number of nodes on two-paths from i to j if they were left in
-    `graph.found` on the way, and otherwise -1.
+    If the nodes on two-paths from i to j are left in `graph.found`, return their
+    number, which the sampler also needs. Otherwise return -1.
     """
-    table, x, codes = model.components, model.numbers, model.codes
-    rows, n = graph.rows, model.n_nodes
-    zero: Any = np.int64(0)  # a literal would compile each callee a second time
-    gathered, n_found = zero - 1, zero  # the rows last intersected, and the count
-    field = -N_FIELDS
-    while field < N_FIELDS * (model.n_components - 1):
-        field += N_FIELDS
-        kind, within = table[field + KIND], table[field + WITHIN]
-        column, width = at + table[field + COLUMN], table[field + WIDTH]
-        node, other = (j, i) if table[field + END] else (i, j)
-        same = 1 if within < 0 else np.int64(codes[within + i] == codes[within + j])
-        if table[field + SLOTS] >= 0:
-            slot = codes[table[field + SLOTS] + node]
-            if slot < 0:
+    x, codes, n = model.numbers, model.codes, model.n_nodes
+    # Components often intersect the same two rows, so `graph.found` is kept for reuse.
+    # This is the key of those rows, and the size of their intersection.
+    found: Any = np.int64(-1), np.int64(0)
+    for c in model.components:
+        column = at + c.column
+        node, other = (j, i) if c.end == HEAD else (i, j)
+        same = 1 if c.within < 0 else codes[c.within + i] == codes[c.within + j]
+        if c.slots >= 0:
+            if codes[c.slots + node] < 0:
                 continue
-            column += slot * width
-        if kind == COUNT:
+            column += codes[c.slots + node] * c.width
+        if c.kind == COUNT:  # counts the tie itself, without an unpredictable branch
             out[column] += same
+        elif not same:
             continue
-        if not same:
-            continue
-        first, code = table[field + NUMBERS], table[field + CODES]
-        a, b = table[field + A], table[field + B]
-        if kind == NODE_SUM:
-            out[column] += x[first + i] + x[first + n + j]
-        elif kind >= OWN_PARTNERS:
-            # For PARTNERS, `node` gains `other` in layer A, and so a partner with each
-            # node that lists `other` in B, which `other` lists in C. D holds its ties.
-            pairs, left, right = table[field + PAIRS], a + i, b + j
-            if kind == PARTNERS:
-                if a and a == graph.mutual and not contains(graph, j, i):
-                    continue
-                left, right = table[field + C] + other, table[field + D] + node
-            if kind == PARTNERS and pairs != TIED:
-                thirds, position = graph.lists, rows[ROW_SIZE * left]
-                stop = position + rows[ROW_SIZE * left + DEGREE]
-            else:
-                key = min(left, right) << 32 | max(left, right)
-                if key != gathered:
-                    gathered, n_found = key, gather(graph, left, right, zero)
-                thirds, position, stop = graph.found, zero, n_found
-            if kind == OWN_PARTNERS:
-                for k in range(width):
-                    short_loop()
-                    out[column + k] += x[first + n_found * width + k]
-                continue
-            total = 0.0
-            while position < stop:
-                third = np.int64(thirds[position])
-                position += 1
-                if third == node or (pairs == UNTIED and contains(graph, right, third)):
-                    continue
-                shared = count_common(graph, a + node, b + third, n_found) - present
-                step = first + shared * width
-                total += x[step + width] - x[step]
-                if width > 1:
-                    _add_steps(x, step + 1, width, width - 1, out, column + 1)
-            out[column] += total
-        elif kind == DEGREES:
-            row = ROW_SIZE * (a + node)
-            degree = rows[row + DEGREE]
-            if within >= 0:
-                degree = _count_like(codes, within, i, graph.lists, rows[row], degree)
-            if b >= 0:
-                degree += rows[ROW_SIZE * (b + node) + DEGREE]
-            _add_steps(x, first + (degree - present) * width, width, width, out, column)
-        elif kind == CLOSURE:
-            size = gather(graph, a + i, b + j, n_found)
-            if within >= 0:
-                size = _count_like(codes, within, i, graph.found, n_found, size)
-            out[column] += size
-        elif kind == RECIPROCITY:
-            out[column] += x[first + contains(graph, j, i)]
-        elif kind == DIFFERENCE:
-            gap, power = abs(x[first + i] - x[first + j]), x[first + n]
-            out[column] += gap if power == 1.0 else gap**power
-        elif kind == MIXING:
-            slot = codes[code + n + codes[code + i] * width + codes[code + j]]
-            if slot >= 0:
-                out[column + slot] += 1.0
-        elif kind == DENSE:
-            out[column] += x[first + codes[code + i] + j]
-        elif kind == SPARSE:
-            start, stop = codes[code + i], codes[code + i + 1]
-            position = search(codes, code + n + 1 + start, stop - start, j)
-            if position >= 0:
-                out[column] += x[first + position - (code + n + 1)]
-        elif kind == TWO_PATHS:
-            paths = rows[ROW_SIZE * (graph.incoming + i) + DEGREE]
-            paths += rows[ROW_SIZE * j + DEGREE]
-            out[column] += paths - 2 * contains(graph, j, i)
-        else:
-            arrays = (rows, graph.lists, graph.bits, x)
-            sizes = (graph.n_words, graph.incoming, n, first)
-            out[column] += call_address(a, arrays + sizes + (i, j, present))
-    left, right = i, graph.incoming + j
-    return n_found if gathered == min(left, right) << 32 | max(left, right) else -1
+        elif c.kind == NODE_SUM:
+            out[column] += _node_sum(c, x, n, i, j)
+        elif c.kind == PARTNERS:
+            found = _partners(c, graph, x, node, other, present, found, out, column)
+        elif c.kind == OWN_PARTNERS:
+            found = _own_partners(c, graph, x, i, j, found, out, column)
+        elif c.kind == DEGREES:
+            _degrees(c, graph, x, codes, node, present, out, column)
+        elif c.kind == CLOSURE:
+            out[column] += _closure(c, graph, codes, i, j, found[1])
+        elif c.kind == RECIPROCITY:
+            out[column] += _reciprocity(c, x, contains(graph, j, i))
+        elif c.kind == DIFFERENCE:
+            out[column] += _difference(c, x, n, i, j)
+        elif c.kind == MIXING:
+            _mixing(c, codes, n, i, j, out, column)
+        elif c.kind == DENSE_COVARIATE:
+            out[column] += _dense_covariate(c, x, codes, i, j)
+        elif c.kind == SPARSE_COVARIATE:
+            out[column] += _sparse_covariate(c, x, codes, n, i, j)
+        elif c.kind == TWO_PATHS:
+            out[column] += _two_paths(graph, i, j)
+        elif c.kind == CUSTOM:
+            out[column] += _custom(c, graph, x, n, i, j, present)
+    return found[1] if found[0] == _key(i, graph.incoming + j) else -1
 
 
 @helper
-def _add_steps(
-    weights: Any, first: int, width: int, count: int, out: Any, column: int
+def _node_sum(c: Any, x: Any, n: int, i: int, j: int) -> float:
+    """Add the two ends' values. The numbers are n for senders, then n for receivers."""
+    return x[c.numbers + i] + x[c.numbers + n + j]
+
+
+@helper
+def _difference(c: Any, x: Any, n: int, i: int, j: int) -> float:
+    """Raise the ends' absolute difference to the power that follows their n values."""
+    gap, power = abs(x[c.numbers + i] - x[c.numbers + j]), x[c.numbers + n]
+    return gap if power == 1.0 else gap**power
+
+
+@helper
+def _mixing(c: Any, codes: Any, n: int, i: int, j: int, out: Any, column: int) -> None:
+    """Count the tie in the column for the levels of its two ends.
+
+    The codes are the n nodes' levels, then a square table of columns, with -1 for none.
+    """
+    slot = codes[c.codes + n + codes[c.codes + i] * c.width + codes[c.codes + j]]
+    if slot >= 0:
+        out[column + slot] += 1.0
+
+
+@helper
+def _dense_covariate(c: Any, x: Any, codes: Any, i: int, j: int) -> float:
+    """Look the pair up in a matrix. The codes say where each row starts."""
+    return x[c.numbers + codes[c.codes + i] + j]
+
+
+@helper
+def _sparse_covariate(c: Any, x: Any, codes: Any, n: int, i: int, j: int) -> float:
+    """Look the pair up in a CSR matrix. The codes are its indptr, then its indices."""
+    indices, start = c.codes + n + 1, codes[c.codes + i]
+    position = search(codes, indices + start, codes[c.codes + i + 1] - start, j)
+    return x[c.numbers + position - indices] if position >= 0 else 0.0
+
+
+@helper
+def _reciprocity(c: Any, x: Any, is_returned: int) -> float:
+    """Take the second of two numbers if j sends a tie to i, and otherwise the first."""
+    return x[c.numbers + is_returned]
+
+
+@helper
+def _two_paths(graph: NeighborLists, i: int, j: int) -> int:
+    """Count the directed paths of two ties, other than cycles, that use the tie."""
+    into_i = graph.rows[ROW_SIZE * (graph.incoming + i) + DEGREE]
+    return into_i + graph.rows[ROW_SIZE * j + DEGREE] - 2 * contains(graph, j, i)
+
+
+@helper
+def _closure(c: Any, graph: NeighborLists, codes: Any, i: int, j: int, at: int) -> int:
+    """Count the triangles that the tie closes, using `graph.found` from `at` on."""
+    size = gather(graph, c.layer + i, c.other_layer + j, at)
+    if c.within < 0:
+        return size
+    return _count_in_group(codes, c.within, i, graph.found, at, size)
+
+
+@helper
+def _degrees(
+    c: Any, graph: Any, x: Any, codes: Any, node: int, present: int, out: Any, at: int
 ) -> None:
+    """Add the rise in the weights as the degree of one end grows by one.
+
+    The degree is that in `layer`, plus that in `other_layer` if there is one.
+    """
+    row = ROW_SIZE * (c.layer + node)
+    start, degree = graph.rows[row], graph.rows[row + DEGREE]
+    if c.within >= 0:
+        degree = _count_in_group(codes, c.within, node, graph.lists, start, degree)
+    if c.other_layer >= 0:
+        degree += graph.rows[ROW_SIZE * (c.other_layer + node) + DEGREE]
+    _add_rises(x, c.numbers + (degree - present) * c.width, c.width, c.width, out, at)
+
+
+@helper
+def _own_partners(
+    c: Any, graph: NeighborLists, x: Any, i: int, j: int, found: Any, out: Any, at: int
+) -> Any:
+    """Add the weights for the number of partners that i and j themselves share."""
+    found = _intersect(graph, c.layer + i, c.other_layer + j, found)
+    for k in range(c.width):
+        short_loop()
+        out[at + k] += x[c.numbers + found[1] * c.width + k]
+    return found
+
+
+@helper
+def _partners(
+    c: Any,
+    graph: NeighborLists,
+    x: Any,
+    node: int,
+    other: int,
+    present: int,
+    found: Any,
+    out: Any,
+    at: int,
+) -> Any:
+    """Add the rise in the weights of the pairs that gain a shared partner.
+
+    The tie puts `other` in the `layer` of `node`. So `other` becomes a partner that
+    `node` shares with each third node that has `other` in its `other_layer`.
+    """
+    if c.layer and c.layer == graph.mutual:  # only a returned tie makes a partner
+        i, j = (other, node) if c.end == HEAD else (node, other)
+        if not contains(graph, j, i):
+            return found
+    candidates, ties = c.reverse_layer + other, c.tie_layer + node
+    thirds, position = graph.lists, graph.rows[ROW_SIZE * candidates]
+    stop = position + graph.rows[ROW_SIZE * candidates + DEGREE]
+    if c.pairs == TIED:
+        found = _intersect(graph, candidates, ties, found)
+        thirds, position, stop = graph.found, 0, found[1]
+    total, width, skips_ties = 0.0, c.width, c.pairs == UNTIED
+    while position < stop:
+        third = np.int64(thirds[position])
+        position += 1
+        if third == node or (skips_ties and contains(graph, ties, third)):
+            continue
+        shared = count_common(graph, c.layer + node, c.other_layer + third, found[1])
+        row = c.numbers + (shared - present) * width
+        total += x[row + width] - x[row]  # the first column is summed in a register
+        if width > 1:
+            _add_rises(x, row + 1, width, width - 1, out, at + 1)
+    out[at] += total
+    return found
+
+
+@helper
+def _custom(c: Any, graph: Any, x: Any, n: int, i: int, j: int, present: int) -> float:
+    """Call a user's function, as `_user_function` compiled it."""
+    arrays = graph.rows, graph.lists, graph.bits, x
+    sizes = graph.n_words, graph.incoming, n, c.numbers
+    return call_address(c.function, arrays + sizes + (i, j, present))
+
+
+@helper
+def _key(row: int, other: int) -> int:
+    return min(row, other) << 32 | max(row, other)
+
+
+@helper
+def _intersect(graph: NeighborLists, row: int, other: int, found: Any) -> Any:
+    """Put the nodes that both rows list in `graph.found`, unless they are there."""
+    key, zero = _key(row, other), np.int64(0)  # a literal would compile `gather` twice
+    return found if key == found[0] else (key, gather(graph, row, other, zero))
+
+
+@helper
+def _add_rises(x: Any, row: int, width: int, count: int, out: Any, at: int) -> None:
+    """Add the next row of weights less this one, for `count` columns."""
     k = 0
     while k < count:
         short_loop()
-        out[column + k] += weights[first + width + k] - weights[first + k]
+        out[at + k] += x[row + width + k] - x[row + k]
         k += 1
 
 
 @helper
-def _count_like(
+def _count_in_group(
     codes: Any, within: int, node: int, nodes: Any, start: int, size: int
 ) -> int:
     """Count the members of a run of `nodes` that are in the group of `node`."""
@@ -194,48 +271,19 @@ def _count_like(
     return count
 
 
-@helper
-def as_pointers(
-    graph: NeighborLists, model: ComponentTable
-) -> tuple[NeighborLists, ComponentTable]:
-    return (
-        NeighborLists(
-            pointer(graph.rows),
-            pointer(graph.lists),
-            pointer(graph.bits),
-            pointer(graph.found),
-            graph.n_words,
-            graph.incoming,
-            graph.mutual,
-        ),
-        ComponentTable(
-            pointer(model.components),
-            pointer(model.numbers),
-            pointer(model.codes),
-            model.n_components,
-            model.n_columns,
-            model.n_nodes,
-        ),
-    )
-
-
-@kernel
+@kernel(allocates=False)
 def scan_pairs(
-    arrays: NeighborLists,
-    program: ComponentTable,
-    pairs: np.ndarray,
-    out: np.ndarray,
-    grow: bool,
+    lists: NeighborLists, table: Any, pairs: np.ndarray, out: np.ndarray, grow: bool
 ) -> None:
     """Add each pair's change statistics to its row of the flat array `out`.
 
     With `grow`, add the pairs to the graph instead, and sum their changes in one row.
     """
-    graph, model = as_pointers(arrays, program)
-    ends, changes = pointer(pairs), pointer(out)
+    graph, model = as_pointers(lists), as_pointers(table)
+    changes = as_pointers((out,))[0]
     stride = 0 if grow else model.n_columns
     for k in range(len(pairs) // 2):
-        i, j = ends[2 * k], ends[2 * k + 1]
+        i, j = pairs[2 * k], pairs[2 * k + 1]
         present = contains(graph, i, j)
         change(graph, model, i, j, present, changes, k * stride)
         if grow:

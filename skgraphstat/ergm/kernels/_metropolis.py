@@ -18,9 +18,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime import kernel, random_below, random_uniform
+from ..._runtime._intrinsics import as_pointers, short_loop
 from ._adjacency import DEGREE, ROW_SIZE, NeighborLists, contains, gather, switch
-from ._change import ComponentTable, as_pointers, change
-from ._intrinsics import pointer, short_loop
+from ._change import change
+from ._components import ComponentTable
 
 RUNNING, NEEDS_ROOM, NOT_FINITE = 0, 1, 2
 STEP, N_TIES, REMOVING, OLDEST = range(4)  # of the counters
@@ -34,16 +35,14 @@ class TieProposals(NamedTuple):
     proposal_table: np.ndarray  # cells, each repeated in proportion to its weight
     cells: np.ndarray  # start and size of the senders, then receivers, in `members`
     chances: np.ndarray  # that the table proposes any one pair of each cell
-    changes: (
-        np.ndarray
-    )  # of the statistics that the program leaves out, by cell or once
+    changes: np.ndarray  # of the terms that the component table leaves out, by cell
     members: np.ndarray
     places: np.ndarray  # the cell of (i, j) is places[2 * i] + places[2 * j + 1]
     closing: float  # share of the additions that close a path
     returning: float  # share that return a tie
 
 
-@kernel
+@kernel(allocates=False)
 def run_chain(
     arrays: NeighborLists,
     program: ComponentTable,
@@ -63,12 +62,10 @@ def run_chain(
     `tie_list` is a ring, a power of two long, with the two ends and the cell of each
     tie that may be removed. `work` holds the statistics, and as much space again.
     """
-    graph, model = as_pointers(arrays, program)
-    proposal_table, cells = pointer(moves.proposal_table), pointer(moves.cells)
-    members, places = pointer(moves.members), pointer(moves.places)
-    chances, theta = pointer(moves.chances), pointer(coef)
-    ties, values, saved = pointer(tie_list), pointer(work), pointer(draws)
-    rng, tabled = pointer(generator), pointer(moves.changes)
+    graph, model = as_pointers(arrays), as_pointers(program)
+    proposal_table, cells, chances, tabled, members, places = as_pointers(moves)[:6]
+    theta, ties, rng = as_pointers((coef, tie_list, generator))
+    values, saved = as_pointers((work, draws))
     closing, returning, p = moves.closing, moves.returning, model.n_columns
     stride = p if len(moves.changes) > p else 0
     step, n_ties, present = counters[STEP], counters[N_TIES], counters[REMOVING]

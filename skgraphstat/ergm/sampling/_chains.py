@@ -8,9 +8,9 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy import fft
 
-from ..._runtime import child_seed, kernel_rng, parallel_map
+from ..._runtime import child_seed, interruptible_chunks, kernel_rng, parallel_map
 from .._errors import degeneracy
-from .._model import BoundERGM, timed_batches
+from .._model import BoundERGM
 from ..kernels._metropolis import (
     N_TIES,
     NEEDS_ROOM,
@@ -92,23 +92,17 @@ class TieSampler:
             state = self.model.load(edges, room=16 + 2 * len(edges) // n_nodes)
             capacity = 1 << (3 * n_ties // 2 + 128).bit_length()
             ties = np.zeros((capacity, 3), dtype=np.int64)
-            ties[:n_ties, :2], ties[:n_ties, 2] = (
-                chain.ties,
-                self.space.locate(chain.ties),
-            )
+            ties[:n_ties] = np.column_stack([chain.ties, self.space.locate(chain.ties)])
             counters[N_TIES], counters[OLDEST] = n_ties, 0
-            fixed = (
-                state.graph,
-                self.model.program(self.space.tabled),
-                self.moves,
-                self.coef,
-            )
+            program = self.model.program(self.space.tabled)
+            fixed = state.graph, program, self.moves, self.coef
             work = np.tile(state.statistics, 2)
             changing = ties.ravel(), counters, rng, work, draws.ravel()
-            for batch in timed_batches(int(counters[STEP]), n_draws * interval):
-                status = run_chain(
-                    *fixed, *changing, self.max_ties, interval, batch.stop
-                )
+            done = int(counters[STEP])
+            left = n_draws * interval - done
+            for chunk in interruptible_chunks(left, left * state.work_per_pair):
+                stop = done + chunk.stop
+                status = run_chain(*fixed, *changing, self.max_ties, interval, stop)
                 if status == NOT_FINITE:
                     self.model.check_finite(work[None, n_columns:])
                 if status in (NEEDS_ROOM, NOT_FINITE):

@@ -56,13 +56,8 @@ class AllPairsSpace:
         if not self.network.directed:
             shares = shares + shares[self.mirrors]
         shares *= (1 - self.closing - self.returning) / sizes
-        arrays = (
-            self.cells.ravel(),
-            shares,
-            self.rows.ravel(),
-            self.members,
-            self.places.ravel(),
-        )
+        table = self.cells, shares, self.rows, self.members, self.places
+        arrays = [array.ravel() for array in table]
         return TieProposals(proposal_table, *arrays, self.closing, self.returning)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
@@ -90,23 +85,12 @@ class MissingPairsSpace:
             self.rows = _table(model, self.tabled, network.missing)
 
     def moves(self, model: BoundERGM, coef: np.ndarray) -> TieProposals:
-        missing, state = self.network.missing, model.load(self.fixed)
-        parts = np.array_split(missing, 1 + missing.size * len(coef) // 2**22)
-        chances = expit(np.concatenate([state.changes(part) @ coef for part in parts]))
-        proposal_table, shares = _build_proposal_table(
-            chances + 1e-300, np.ones(len(missing)), 2
-        )
-        unused = np.zeros(0, dtype=np.int64)
-        return TieProposals(
-            proposal_table,
-            self.cells.ravel(),
-            shares,
-            self.rows.ravel(),
-            missing.ravel(),
-            unused,
-            0.0,
-            0.0,
-        )
+        missing = self.network.missing
+        chances = expit(model.load(self.fixed).log_odds(missing, coef))
+        sizes, no_places = np.ones(len(missing)), np.zeros(0, dtype=np.int64)
+        proposal_table, shares = _build_proposal_table(chances + 1e-300, sizes, 2)
+        arrays = [array.ravel() for array in (self.cells, shares, self.rows, missing)]
+        return TieProposals(proposal_table, *arrays, no_places, 0.0, 0.0)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""

@@ -5,13 +5,14 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
+from ..._runtime import errors_about
 from ..formula._arguments import as_numbers, check_width
 from ..formula._parser import parse_formula
-from ..kernels._change import TAIL
+from ..kernels._components import TermComponent
 from ._attributes import TermData
 
 # How far a term looks: its change statistic for a pair more than this many ties apart
@@ -47,22 +48,6 @@ _PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class TermComponent:
-    """One row of the kernel's table; `_change` gives the meaning of each field."""
-
-    kind: int
-    width: int = 1
-    end: int = TAIL
-    numbers: np.ndarray | None = None
-    codes: np.ndarray | None = None
-    within: np.ndarray | None = None
-    slots: np.ndarray | None = None
-    layers: tuple[int, ...] = ()
-    pairs: int = 0
-    definition: Any = None  # of a user's term
-
-
-@dataclass(frozen=True)
 class BoundTerm:
     """A term, made concrete for one network."""
 
@@ -85,6 +70,7 @@ class _TermType(type):
         return Formula([cls, other])
 
 
+@dataclass_transform()
 @dataclass(repr=False)
 class Term(metaclass=_TermType):
     """Base of the terms. Add terms to make a :class:`Formula`."""
@@ -94,7 +80,11 @@ class Term(metaclass=_TermType):
     bounds: ClassVar[tuple[float, float]]  # of its decay, if it has one
     safer: ClassVar[str] = ""  # what to use if it makes a model degenerate
 
+    def __init_subclass__(cls) -> None:
+        dataclass(repr=False)(cls)  # a term's annotated fields are its arguments
+
     def bind(self, data: TermData) -> BoundTerm:
+        """Return the term's names and components for one network."""
         raise NotImplementedError
 
     def at_decay(self, decay: float) -> "Term":
@@ -234,7 +224,6 @@ def as_terms(formula: Any, known: Mapping[str, type[Term]] = REGISTRY) -> list[T
 
 
 @register()
-@dataclass(repr=False)
 class offset(Term):
     """A term whose coefficients are given, here or by ``offset_coef``.
 
@@ -266,7 +255,7 @@ class offset(Term):
 
 def bind(term: Term, data: TermData) -> BoundTerm:
     """Make a term concrete, naming it in any error."""
-    try:
+    with errors_about(f"In the term {term!r:.200}"):
         if term.directed not in (None, data.network.directed):
             kind = "directed" if term.directed else "undirected"
             raise ValueError(
@@ -277,6 +266,4 @@ def bind(term: Term, data: TermData) -> BoundTerm:
         if not bound.names:
             raise ValueError("it has no statistics left. Keep more levels, or drop it.")
         check_width(len(bound.names))
-    except ValueError as error:
-        raise ValueError(f"In the term {term!r:.200}: {error}") from None
     return bound

@@ -1,14 +1,14 @@
 """Terms that are a weighted sum over the nodes' degrees."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..formula._arguments import as_counts, as_flag, check_width, label
-from ..kernels._change import DEGREES, HEAD, TAIL
+from ..kernels._components import DEGREES, HEAD, TAIL, TermComponent
 from ._attributes import TermData
-from ._base import ANYWHERE, BoundTerm, Term, TermComponent, register
+from ._base import ANYWHERE, BoundTerm, Term, register
 from ._weights import DecayingTerm, binomials, indicators, possible_counts, running_sum
 
 
@@ -28,10 +28,9 @@ def _degree_sum(
     """
     network = data.network
     incoming = network.n_nodes * network.directed
-    if side:
-        ends = [(HEAD, incoming, -1) if side == "i" else (TAIL, 0, -1)]
-    else:
-        ends = [(end, 0, incoming or -1) for end in (TAIL, HEAD)]
+    ends = {"i": [HEAD], "o": [TAIL], "": [TAIL, HEAD]}[side]
+    layer = incoming if side == "i" else 0
+    other_layer = incoming if incoming and not side else None
     slots = within = None
     keys, n_nodes = [], np.array([network.n_nodes])
     if by is not None:
@@ -46,11 +45,12 @@ def _degree_sum(
         factor = data.factor(among)
         names, within = [f"{name}.{factor.name}" for name in names], factor.codes
     shared = TermComponent(
-        DEGREES, weights.shape[1], numbers=weights, within=within, slots=slots
+        DEGREES, width=weights.shape[1], numbers=weights, slots=slots
     )
+    shared = replace(shared, within=within, layer=layer, other_layer=other_layer)
     return BoundTerm(
         names,
-        [replace(shared, end=end, layers=(a, b)) for end, a, b in ends],
+        [replace(shared, end=end) for end in ends],
         empty=np.outer(n_nodes, weights[0]).ravel(),
         reach=1 if among is None else ANYWHERE,
         node_keys=keys,
@@ -60,7 +60,6 @@ def _degree_sum(
 
 
 @register()
-@dataclass(repr=False)
 class isolates(Term):
     """The number of nodes with no tie.
 
@@ -79,7 +78,6 @@ class isolates(Term):
 
 
 @register()
-@dataclass(repr=False)
 class concurrent(Term):
     """The number of nodes with two ties or more.
 
@@ -102,7 +100,6 @@ class concurrent(Term):
         return _degree_sum(data, "", ["concurrent"], weights, **groups)
 
 
-@dataclass(repr=False)
 class _DegreeTerm(Term):
     d: Any
     by: Any = None
@@ -169,7 +166,6 @@ class odegree(_DegreeTerm):
     directed, counterpart, side = True, "degree", "o"
 
 
-@dataclass(repr=False)
 class _StarTerm(Term):
     k: Any
     attr: Any = None
@@ -230,7 +226,6 @@ class ostar(_StarTerm):
     directed, counterpart, side, safer = True, "kstar", "o", "gwodegree"
 
 
-@dataclass(repr=False)
 class _WeightedDegree(DecayingTerm):
     attr: Any = None
     cutoff: Any = None

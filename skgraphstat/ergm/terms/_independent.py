@@ -18,22 +18,22 @@ from ..formula._arguments import (
     label,
     places,
 )
-from ..kernels._change import (
+from ..kernels._components import (
     COUNT,
-    DENSE,
+    DENSE_COVARIATE,
     DIFFERENCE,
     HEAD,
     MIXING,
     NODE_SUM,
-    SPARSE,
+    SPARSE_COVARIATE,
     TAIL,
+    TermComponent,
 )
 from ._attributes import TermData
-from ._base import BoundTerm, Term, TermComponent, register
+from ._base import BoundTerm, Term, register
 
 
 @register()
-@dataclass(repr=False)
 class edges(Term):
     """The number of ties: the model's intercept.
 
@@ -50,7 +50,6 @@ class edges(Term):
         return BoundTerm(["edges"], [TermComponent(COUNT)], counts=True)
 
 
-@dataclass(repr=False)
 class _CovariateTerm(Term):
     attr: Any
     ends: ClassVar[tuple[int, ...]] = (TAIL, HEAD)
@@ -58,14 +57,9 @@ class _CovariateTerm(Term):
     def bind(self, data: TermData) -> BoundTerm:
         names = as_list(self.attr)
         values = [data.numeric(name) for name in names]
+        used = [[TAIL in self.ends], [HEAD in self.ends]]
         components = [
-            TermComponent(
-                NODE_SUM,
-                numbers=np.concatenate(
-                    [x * (TAIL in self.ends), x * (HEAD in self.ends)]
-                ),
-                slots=np.full(len(x), column) if column else None,
-            )
+            TermComponent(NODE_SUM, column, numbers=x * np.array(used))
             for column, x in enumerate(values)
         ]
         names = [f"{self.label}.{name}" for name in names]
@@ -125,7 +119,6 @@ def _dropping(base: Any, levels: Any) -> Any:
     return levels if base is None else (-as_counts("base", base, 0)).tolist()
 
 
-@dataclass(repr=False)
 class _FactorTerm(Term):
     attr: Any
     base: Any = None
@@ -229,7 +222,6 @@ class AttributeMatch:
 
 
 @register("match")
-@dataclass(repr=False)
 class nodematch(Term):
     """The number of ties whose ends have the same level of an attribute.
 
@@ -257,7 +249,6 @@ class nodematch(Term):
 
 
 @register()
-@dataclass(repr=False)
 class nodemix(Term):
     """The number of ties between each pair of levels of an attribute but the first.
 
@@ -301,7 +292,6 @@ class nodemix(Term):
 
 
 @register()
-@dataclass(repr=False)
 class absdiff(Term):
     """The sum over ties of the absolute difference in a numeric attribute.
 
@@ -329,7 +319,6 @@ class absdiff(Term):
 
 
 @register()
-@dataclass(repr=False)
 class edgecov(Term):
     """The sum over ties of a covariate of pairs.
 
@@ -356,13 +345,14 @@ class edgecov(Term):
             codes = np.concatenate([matrix.indptr, matrix.indices])
             return BoundTerm(
                 names,
-                [TermComponent(SPARSE, numbers=matrix.data, codes=codes)],
+                [TermComponent(SPARSE_COVARIATE, numbers=matrix.data, codes=codes)],
                 pattern=np.column_stack(matrix.nonzero()).astype(np.int64),
             )
         flat = [(m.toarray() if sparse.issparse(m) else m).ravel() for m in matrices]
         lengths = network.sizes[network.membership]
         rows = np.cumsum(lengths) - lengths - network.starts[network.membership]
-        component = TermComponent(DENSE, numbers=np.concatenate(flat), codes=rows)
+        numbers = np.concatenate(flat)
+        component = TermComponent(DENSE_COVARIATE, numbers=numbers, codes=rows)
         return BoundTerm(names, [component], per_pair=True)
 
 

@@ -1,13 +1,13 @@
 """Terms of reciprocity, closure and shared partners."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..._base import check_option
 from ..formula._arguments import as_counts
-from ..kernels._change import (
+from ..kernels._components import (
     ALL,
     CLOSURE,
     HEAD,
@@ -18,9 +18,10 @@ from ..kernels._change import (
     TIED,
     TWO_PATHS,
     UNTIED,
+    TermComponent,
 )
 from ._attributes import TermData
-from ._base import BoundTerm, Term, TermComponent, register
+from ._base import BoundTerm, Term, register
 from ._degrees import kstar
 from ._independent import AttributeMatch
 from ._weights import DecayingTerm, binomials, indicators
@@ -38,12 +39,14 @@ _REVERSED = {_OUT: _IN, _IN: _OUT, _MUTUAL: _MUTUAL}
 _GAINING_ENDS = {_OUT: [TAIL], _IN: [HEAD], _MUTUAL: [TAIL, HEAD]}
 
 
-def _rows(data: TermData, *layers: int) -> tuple[int, ...]:
-    return tuple(k * data.network.n_nodes * data.network.directed for k in layers)
+def _layers(data: TermData, *layers: int) -> dict[str, Any]:
+    """Return a component's fields for these layers, each as its first row."""
+    names = "layer", "other_layer", "reverse_layer", "tie_layer"
+    size = data.network.n_nodes * data.network.directed
+    return {name: k * size for name, k in zip(names, layers, strict=False)}
 
 
 @register()
-@dataclass(repr=False)
 class mutual(Term):
     """The number of pairs tied both ways.
 
@@ -82,7 +85,6 @@ class mutual(Term):
 
 
 @register()
-@dataclass(repr=False)
 class asymmetric(Term):
     """The number of pairs tied one way only.
 
@@ -109,7 +111,6 @@ class asymmetric(Term):
 
 
 @register("m2star")
-@dataclass(repr=False)
 class twopath(Term):
     """The number of paths of two ties that join different nodes.
 
@@ -131,7 +132,6 @@ class twopath(Term):
         return stars
 
 
-@dataclass(repr=False)
 class _ClosureTerm(Term):
     attr: Any = None
     diff: bool = False
@@ -142,7 +142,7 @@ class _ClosureTerm(Term):
     def bind(self, data: TermData) -> BoundTerm:
         matching = AttributeMatch.on(data, self.attr, self.diff, self.levels)
         components = [
-            matching.component(CLOSURE, layers=_rows(data, *_LAYERS[kind]))
+            matching.component(CLOSURE, **_layers(data, *_LAYERS[kind]))
             for kind in (self.closed if data.network.directed else ["OTP"])
         ]
         return matching.count(self.label, components, reach=2)
@@ -206,19 +206,17 @@ def _partner_sum(
         gains = [(end, *role) for role in roles for end in _GAINING_ENDS[role[0]]]
     else:
         gains = [(end, _OUT, _OUT, _OUT) for end in (TAIL, HEAD)]
-    shared = TermComponent(PARTNERS, weights.shape[1], numbers=weights, pairs=pairs)
+    shared = TermComponent(
+        PARTNERS, width=weights.shape[1], numbers=weights, pairs=pairs
+    )
     components = [
-        replace(shared, end=end, layers=_rows(data, own, other, _REVERSED[other], ties))
+        replace(shared, end=end, **_layers(data, own, other, _REVERSED[other], ties))
         for end, own, other, ties in gains
     ]
     if pairs != ALL:  # the pair itself joins the tied ones and leaves the untied
-        signed, layers = (
-            weights if pairs == TIED else -weights,
-            _rows(data, first, second),
-        )
-        components.append(
-            replace(shared, kind=OWN_PARTNERS, numbers=signed, layers=layers)
-        )
+        signed = weights if pairs == TIED else -weights
+        itself = replace(shared, kind=OWN_PARTNERS, numbers=signed)
+        components.append(replace(itself, **_layers(data, first, second)))
     return BoundTerm(
         names,
         components,
@@ -235,7 +233,6 @@ def _typed(data: TermData, stem: str, kind: Any) -> str:
     return f"{stem}.{kind}" if data.network.directed else stem
 
 
-@dataclass(repr=False)
 class _PartnerTerm(Term):
     d: Any
     type: str = "OTP"
@@ -295,7 +292,6 @@ class nsp(_PartnerTerm):
     pairs = UNTIED
 
 
-@dataclass(repr=False)
 class _WeightedPartners(DecayingTerm):
     cutoff: Any = None
     type: str = "OTP"
@@ -355,7 +351,6 @@ class gwnsp(_WeightedPartners):
 
 
 @register()
-@dataclass(repr=False)
 class ktriangle(Term):
     """The number of sets of `k` triangles on one tie; for 1, of triangles.
 

@@ -1,6 +1,6 @@
 """Weights on counts of neighbours or partners, which define most dependent terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -40,7 +40,6 @@ def running_sum(steps: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros((1, 1)), np.cumsum(steps[:-1], axis=0)])
 
 
-@dataclass(repr=False)
 class DecayingTerm(Term):
     """A term whose weights have a parameter, which is either fixed or estimated."""
 
