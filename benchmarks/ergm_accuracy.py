@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 from benchmarks._harness import load_graph, show, start
 from skgraphstat import Dyads, LogisticERGM, as_graph
-from tests.ergm.reference import SLIDES, R, misses, prepare
+from tests.ergm.reference import REAL_DATA_FITS, SLIDES, misses, prepare
 
 N_GRAPHS, N_SANDWICHES = {0: 1000, 0.2: 100}, {0: 12, 0.2: 3}  # by unobserved share
 
@@ -78,7 +78,7 @@ if __name__ == "__main__":
     n_seeds = int(sys.argv[1]) if sys.argv[1:] else 5
     show(
         f"Worst gap from R over {n_seeds} seeds",
-        [against_r(c, n_seeds) for c in R["monte_carlo"]],
+        [against_r(c, n_seeds) for c in REAL_DATA_FITS],
     )
     show("Cross-validation on Lazega's pairs", [folds()])
     show("MPLE: stated over real standard error", [calibration(0), calibration(0.2)])

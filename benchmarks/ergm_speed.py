@@ -21,9 +21,9 @@ import pandas as pd
 
 from benchmarks._harness import load_graph, show, start, timed
 from skgraphstat import LogisticERGM, as_graph
-from tests.ergm.reference import R, prepare
+from tests.ergm.reference import REAL_DATA_FITS, prepare
 
-MODELS = {case["name"]: case for case in R["monte_carlo"]}
+MODELS = {case["name"]: case for case in REAL_DATA_FITS}
 START_UP = 8  # CPU seconds allowed for R to load ergm and the graph
 FRIENDS = 'edges + mutual + nodematch("grade") + nodematch("sex")'
 DIRECTED = {

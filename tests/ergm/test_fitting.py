@@ -34,9 +34,9 @@ CLOSURE = 'edges + nodematch("club") + gwesp(0.25, fixed=TRUE)'
 
 
 @pytest.mark.parametrize("case", R["mple"], ids=lambda case: case["dataset"])
-def test_mple_equals_rs(shared_graph, case):
+def test_mple_equals_rs(load_on_demand, case):
     model = LogisticERGM(case["formula"], "mple").fit(
-        prepare(shared_graph, case["dataset"])
+        prepare(load_on_demand, case["dataset"])
     )
     assert list(model.term_names_) == case["names"]
     np.testing.assert_allclose(model.coef_, case["coef_tight"], rtol=0, atol=1e-8)
@@ -45,8 +45,8 @@ def test_mple_equals_rs(shared_graph, case):
 
 
 @pytest.mark.parametrize("case", R["exact"], ids=lambda case: case["dataset"])
-def test_exact_mle_equals_rs(shared_graph, case):
-    graph = prepare(shared_graph, case["dataset"], case["missing"])
+def test_exact_mle_equals_rs(load_on_demand, case):
+    graph = prepare(load_on_demand, case["dataset"], case["missing"])
     model = LogisticERGM(case["formula"]).fit(graph)
     assert (model.method_, list(model.term_names_)) == ("exact", case["names"])
     np.testing.assert_allclose(model.coef_, case["coef_tight"], rtol=0, atol=1e-8)
@@ -56,8 +56,8 @@ def test_exact_mle_equals_rs(shared_graph, case):
 
 
 @pytest.mark.parametrize("case", R["monte_carlo"], ids=lambda case: case["name"])
-def test_monte_carlo_mle_agrees_with_rs(shared_graph, case):
-    graph = prepare(shared_graph, case["dataset"], case["missing"])
+def test_monte_carlo_mle_agrees_with_rs(load_on_demand, case):
+    graph = prepare(load_on_demand, case["dataset"], case["missing"])
     size = 300 if "magnolia" in case["name"] else 1000  # to keep the suite quick
     model = LogisticERGM(case["formula"], effective_size=size, random_state=0).fit(
         graph

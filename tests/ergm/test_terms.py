@@ -14,8 +14,8 @@ from tests.ergm.reference import R, prepare
 
 
 @pytest.mark.parametrize("dataset", sorted({row[0] for row in R["statistics"]}))
-def test_statistics_equal_rs(shared_graph, dataset):
-    graph = prepare(shared_graph, dataset)
+def test_statistics_equal_rs(load_on_demand, dataset):
+    graph = prepare(load_on_demand, dataset)
     for name, term, names, values in R["statistics"] + R["more_statistics"]:
         if name == dataset:
             found = statistics(graph, term)
