@@ -17,7 +17,7 @@ class DegeneracyError(ValueError):
 
 
 class SeparationError(ValueError):
-    """The likelihood rises without end along a combination of coefficients."""
+    """The likelihood increases without bound along a combination of coefficients."""
 
     direction: np.ndarray  # scaled so that one tie moves the log-odds by at most 1
 
@@ -26,7 +26,7 @@ def degeneracy(model: BoundERGM) -> DegeneracyError:
     """Name the terms that most likely make the model degenerate, and their remedy."""
     suspects = {term.label: term.safer for term in model.terms if term.safer}
     if suspects:
-        cause = f"Each tie makes the next likelier through {' and '.join(suspects)}."
+        cause = f"Ties reinforce each other through {' and '.join(suspects)}."
         swaps = [f"{old} with {new}(0.25, fixed=TRUE)" for old, new in suspects.items()]
         remedy = f"Replace {' and '.join(swaps)}, whose effect levels off."
     else:
@@ -34,7 +34,7 @@ def degeneracy(model: BoundERGM) -> DegeneracyError:
         cause = f"The cause is among the terms {names}."
         remedy = "Use smaller fixed decays, or add attributes that explain the ties."
     return DegeneracyError(
-        "The model is degenerate: the graphs that it generates run away from the "
+        "The model is degenerate: the graphs that it generates are far from the "
         f"observed one. {cause} {remedy}"
     )
 

@@ -1,4 +1,4 @@
-"""`LogisticERGM`: the estimator."""
+"""The estimator of exponential random graph models."""
 
 import warnings
 from typing import Any, Self
@@ -44,12 +44,12 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     offset_coef : float or list of float, default=None
         The coefficients of ``offset()`` terms that do not give their own.
     effective_size : int, default=1000
-        The Monte Carlo error of each coefficient is at most its standard error over
-        the root of this.
+        The Monte Carlo error of each coefficient is at most its standard error divided
+        by the square root of this effective sample size.
     max_iter : int, default=60
-        The most rounds of simulating and updating.
+        The maximum number of rounds of simulating graphs and updating the estimate.
     n_jobs : int, default=None
-        The number of chains to run at once, of four.
+        How many of the four Markov chains run in parallel.
     random_state : int, numpy random generator or None, default=None
         Seeds the chains.
     verbose : int, default=0
@@ -66,14 +66,15 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     stderr_, covariance_, mc_error_ : ndarray
         Standard errors, covariance matrix and Monte Carlo errors: zero for a parameter
         that is fixed or infinite, and NaN if the fit did not converge. For the MPLE of
-        a dependent model, the first two are a sandwich, simulated on first use.
+        a dependent model, the first two are Godambe's sandwich estimate, which is
+        simulated on first use.
     loglik_, loglik_error_, aic_, bic_ : float
         The log-likelihood, its Monte Carlo error, and criteria (smaller is better).
         The MPLE of a dependent model has none of them.
     pseudo_loglik_ : float
         The log pseudo-likelihood, for "mple" only.
     traces_ : pandas.DataFrame
-        For a Monte Carlo MLE: the last chains' statistics less the observed ones.
+        For a Monte Carlo MLE: the last chains' statistics minus the observed ones.
     method_ : {"exact", "monte_carlo", "mple"}
     converged_ : bool
     n_iter_ : int
@@ -159,10 +160,8 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         self._result: ERGMFit = result
         self.coef_, self.term_names_ = result.theta.copy(), result.model.names.copy()
         self.method_, self.classes_ = result.method, np.array([0, 1])
-        self.converged_, self.n_iter_ = (
-            result.estimate.converged,
-            result.estimate.n_iter,
-        )
+        self.converged_ = result.estimate.converged
+        self.n_iter_ = result.estimate.n_iter
         self.mc_error_ = result.mc_error
         for name, value in result.optional_attributes().items():
             setattr(self, name, value)
@@ -210,7 +209,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         Returns
         -------
         pandas.DataFrame
-            For each statistic less its observed value: ``mean`` (small beside ``std``,
+            For each statistic minus its observed value: ``mean`` (small beside ``std``,
             and removed by the last reweighting), ``effective_size``, and the split
             ``r_hat``, which is near 1 if the chains agree.
         """
@@ -291,9 +290,8 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         self._warn_if_unconverged()
         check_number("n_samples", n_samples, 2, 10**6, integer=True)
         seed = self._seed(random_state, 2)
-        return goodness_of_fit(
-            self._result.model, self.coef_, n_samples, seed, self.n_jobs
-        )
+        model = self._result.model
+        return goodness_of_fit(model, self.coef_, n_samples, seed, self.n_jobs)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each pair's log-odds of a tie, given the rest of its graph.
@@ -308,9 +306,8 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         ndarray of shape (n_pairs,)
         """
         check_is_fitted(self)
-        return log_odds(
-            self._result.model, self.coef_, X, child_seed(self._result.seed, 3)
-        )
+        seed = child_seed(self._result.seed, 3)
+        return log_odds(self._result.model, self.coef_, X, seed)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each pair's probabilities of no tie and a tie, given the rest.

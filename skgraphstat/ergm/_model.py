@@ -1,4 +1,4 @@
-"""A formula made concrete for a network, and the statistics that it computes."""
+"""A formula bound to a network, and the statistics that it computes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -28,9 +28,10 @@ _BATCH_ENTRIES = 2**22  # change statistics that are held at once for log-odds
 class BoundERGM:
     """Terms bound to a network, with one column of statistics for each parameter.
 
-    An estimated decay's column is the derivative of its term's statistic. A model is
-    thus linear at its present decays, where those columns have a coefficient of zero,
-    and a Newton step for that linear model is a scoring step for the curved one.
+    In a curved model, the column of an estimated decay is the derivative of its term's
+    statistic by that decay, and has a coefficient of zero. This linearises the model at
+    its current decays, so that a Newton step for the linear model is a Fisher scoring
+    step for the curved one.
     """
 
     terms: tuple[Term, ...]
@@ -111,6 +112,10 @@ class BoundERGM:
             bounds[:, column] = self.terms[self.owners[column]].bounds
         return bounds
 
+    def is_at_bound(self, theta: np.ndarray) -> np.ndarray:
+        """Return which parameters are decays at an end of their range."""
+        return self.is_decay & (theta == self.decay_bounds).any(axis=0)
+
     def initial(self, offset_coef: Any = None) -> np.ndarray:
         """Return the offsets and the starting decays, with zero elsewhere."""
         theta = np.zeros(len(self.names))
@@ -172,11 +177,9 @@ class BoundERGM:
 
     def load(self, edges: np.ndarray, room: int = 0) -> "LoadedGraph":
         """Build the graph one tie at a time, summing the changes into statistics."""
-        network = self.network
+        network, n_nodes = self.network, self.network.n_nodes
         mutual = any(part.uses_mutual_layer for part in self.parts)
-        graph = allocate(
-            network.n_nodes, edges, directed=network.directed, mutual=mutual, room=room
-        )
+        graph = allocate(n_nodes, edges, network.directed, mutual=mutual, room=room)
         empty = [np.zeros(len(part.names)) + part.empty for part in self.parts]
         program, totals = self.program(), np.concatenate(empty)
         edges = network.sort(edges)  # each tie then goes to the end of its lists
@@ -196,7 +199,7 @@ class BoundERGM:
             )
 
     def classes(self, keys: list[np.ndarray]) -> np.ndarray:
-        """Number the kinds of node that the keys tell apart, graph by graph."""
+        """Return each node's class: nodes of one graph with equal keys share one."""
         codes = self.network.membership
         for key in keys:
             values, levels = pd.factorize(key, sort=True)
@@ -231,7 +234,7 @@ class LoadedGraph:
 
 
 class _ArrayPool:
-    """Arrays laid end to end, each only once."""
+    """Concatenates arrays, and stores an array that is added twice only once."""
 
     def __init__(self, dtype: Any) -> None:
         self.arrays = [np.zeros(1, dtype)]

@@ -1,4 +1,4 @@
-"""The data that a model is fitted to: one or more graphs, laid side by side."""
+"""The data that a model is fitted to: one graph, or the disjoint union of several."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

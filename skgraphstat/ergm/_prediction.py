@@ -47,9 +47,8 @@ def observed_ties(X: Any) -> np.ndarray:
     views = as_dyads(X)
     for view in views:
         if not view._is_whole and len(view.graph.unobserved):
-            unknown = np.isin(
-                view._rank(view._rows()), view._rank(view.graph.unobserved)
-            )
+            unobserved = view._rank(view.graph.unobserved)
+            unknown = np.isin(view._rank(view._rows()), unobserved)
             if unknown.any():
                 raise ValueError(
                     f"The pair {tuple(view.pairs[unknown][0].tolist())} is unobserved, "

@@ -60,7 +60,7 @@ def _bind_fixed(terms: list[Any], X: Any) -> BoundERGM:
 class ChangeStatistics(TransformerMixin, FormulaEstimator):
     """Turn pairs of nodes into their change statistics, as features for any classifier.
 
-    A pair's row is the formula's statistics with the tie less those without it. Rows
+    A pair's row is the formula's statistics with the tie minus those without it. Rows
     come from the ties of the fitted pairs alone, for training and test pairs alike, so
     a held-out tie never reaches a feature.
 
@@ -130,12 +130,8 @@ class ChangeStatistics(TransformerMixin, FormulaEstimator):
                 f"The table would be past the limit of {MAX_ENTRIES:,} entries. "
                 "Transform a random sample of pairs, such as Dyads(graph)[:100_000]."
             )
-        pairs = [
-            _fitted_rows(view, graph.nodes) + start
-            for view, graph, start in zip(
-                views, network.graphs, network.starts, strict=False
-            )
-        ]
+        placed = zip(views, network.graphs, network.starts, strict=False)
+        pairs = [_fitted_rows(view, g.nodes) + start for view, g, start in placed]
         return self._model.load(network.edges).changes(np.concatenate(pairs))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

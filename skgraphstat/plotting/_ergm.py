@@ -234,7 +234,7 @@ def plot_ergm_traces(estimator: LogisticERGM, *, ax: "Axes | None" = None) -> "A
         ax.plot(draws, lanes, color=color, linewidth=0.6, alpha=0.7)
     ax.hlines(rows, 0, draws[-1], color="black", linewidth=0.8, zorder=3)
     _label_rows(ax, estimator.term_names_)
-    ax.set(xlabel="Draw", ylabel="Statistic less its observed value (standardised)")
+    ax.set(xlabel="Draw", ylabel="Statistic minus its observed value (standardised)")
     ax.margins(x=0)
     return ax
 

@@ -13,9 +13,8 @@ from .._model import BoundERGM
 from ..sampling._simulate import ERGMSimulation
 from ..terms._triads import shared_partner_count
 
-_GEODESIC_ENTRIES = (
-    4_000_000  # distances for each graph; past this, sources are sampled
-)
+# The most distances to compute in one graph. Past it, the source nodes are sampled.
+_GEODESIC_ENTRIES = 4_000_000
 _FILLS = 20  # draws of the unobserved pairs that the observed counts average over
 
 
@@ -62,12 +61,10 @@ def goodness_of_fit(
     n_sources = min(network.n_nodes, max(_GEODESIC_ENTRIES // network.n_nodes, 16))
     rng = np.random.default_rng(child_seed(seed, 0))
     sources = rng.choice(network.n_nodes, n_sources, replace=False)
-    profile = _GraphProfile(
-        model, BoundERGM.bind([shared_partner_count()], network), sources
-    )
-    simulated = ERGMSimulation(model, theta, child_seed(seed, 1), n_jobs).map(
-        profile, count
-    )
+    partners = BoundERGM.bind([shared_partner_count()], network)
+    profile = _GraphProfile(model, partners, sources)
+    simulation = ERGMSimulation(model, theta, child_seed(seed, 1), n_jobs)
+    simulated = simulation.map(profile, count)
     if len(network.missing):
         filling = ERGMSimulation(model, theta, child_seed(seed, 2), n_jobs, fill=True)
         observed = filling.map(profile, _FILLS)
@@ -92,9 +89,8 @@ def goodness_of_fit(
 def _compare(
     observed: np.ndarray, simulated: np.ndarray, labels: list[object]
 ) -> pd.DataFrame:
-    gaps = np.where(
-        np.isclose(simulated, observed, rtol=1e-11), 0, simulated - observed
-    )
+    is_equal = np.isclose(simulated, observed, rtol=1e-11)
+    gaps = np.where(is_equal, 0, simulated - observed)
     tail = np.minimum((gaps <= 0).sum(axis=0), (gaps >= 0).sum(axis=0))
     lower, median, upper = np.quantile(simulated, [0.025, 0.5, 0.975], axis=0)
     columns = {

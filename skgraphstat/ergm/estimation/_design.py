@@ -1,8 +1,9 @@
 """The logistic regression of ties on change statistics, with equal rows merged.
 
-A large sparse graph has too many pairs to list. But most are far apart, and their
-change statistics depend only on the two nodes' attributes and degrees. So the near
-pairs are listed, and the others are counted by class, with one pair standing for each.
+A large sparse graph has too many pairs to list. However, most pairs are far apart, and
+their change statistics depend only on the two nodes' attributes and degrees. So nearby
+pairs are listed one by one, and the others are counted by their nodes' classes, with
+the change statistics computed for one representative pair.
 """
 
 from collections.abc import Iterator
@@ -21,8 +22,8 @@ from ..terms._base import ANYWHERE
 MAX_VISITS = 1_000_000_000  # pairs whose change statistics are computed
 MAX_ENTRIES = 100_000_000  # of the merged design
 _BATCH_ENTRIES = 2**21  # of the rows held at once before merging
-_FEW_PAIRS = 10_000  # quicker to list than to classify
-_FEW_ROWS = 1000  # quicker to fit than to merge
+_FEW_PAIRS = 10_000  # up to this, listing pairs is quicker than classifying them
+_FEW_ROWS = 1000  # up to this, merging equal rows costs more than it saves
 
 PairBatch = tuple[np.ndarray, np.ndarray]  # pairs, and how many pairs each stands for
 
@@ -88,9 +89,7 @@ def build_design(model: BoundERGM, edges: np.ndarray) -> DyadDesign:
             held = parts[0].rows.size
             allowed = min(2 * held, MAX_ENTRIES) + _BATCH_ENTRIES
             if held > MAX_ENTRIES:
-                raise _too_large(
-                    f"more than {MAX_ENTRIES:,} distinct change statistics"
-                )
+                raise _too_large(f"over {MAX_ENTRIES:,} distinct change statistics")
     return parts[0] if len(parts) == 1 else DyadDesign.stack(parts)
 
 
@@ -116,7 +115,7 @@ def _plan(model: BoundERGM, edges: np.ndarray) -> Iterator[PairBatch]:
         else:
             census = None
     if costs.sum() > MAX_VISITS:
-        raise _too_large(f"{costs.sum():,.0f} pairs visited, not {MAX_VISITS:,}")
+        raise _too_large(f"{costs.sum():,.0f} pairs visited (at most {MAX_VISITS:,})")
     few = costs.sum() <= budget
     blocks = [slice(0, len(costs))] if few else batches(costs.tolist(), budget)
     if census is not None:
@@ -126,7 +125,7 @@ def _plan(model: BoundERGM, edges: np.ndarray) -> Iterator[PairBatch]:
 
 
 class _PairCensus:
-    """The pairs of a sparse graph: near ones singly, and far ones by class."""
+    """Lists the nearby pairs of a sparse graph, and counts distant ones by class."""
 
     def __init__(self, model: BoundERGM, edges: np.ndarray) -> None:
         network = self.network = model.network
@@ -164,17 +163,13 @@ class _PairCensus:
         listed = i != j if network.directed else i < j
         yield np.column_stack([i[listed], j[listed]]), np.ones(listed.sum())
 
-        # A cell is the sources of one class, by all the nodes of another.
-        kinds, starts, group, sizes = np.unique(
-            classes.codes[sources],
-            return_index=True,
-            return_inverse=True,
-            return_counts=True,
-        )
+        # A cell holds the pairs from the sources of one class to the nodes of another.
+        codes = classes.codes[sources]
+        kinds, starts, sizes = np.unique(codes, return_index=True, return_counts=True)
+        group = np.searchsorted(kinds, codes)
         owners, targets, shifts = classes.cells(kinds)
-        n_near = np.bincount(
-            shifts[group][rows] + classes.codes[j], minlength=len(owners)
-        )
+        near_cells = shifts[group][rows] + classes.codes[j]
+        n_near = np.bincount(near_cells, minlength=len(owners))
         n_far = sizes[owners] * classes.sizes[targets] - n_near
         near_keys = rows * network.n_nodes + j
         pending, n_tries = np.flatnonzero(n_far), 1

@@ -1,4 +1,4 @@
-"""Fit a formula by the method that suits it, and keep what later questions need."""
+"""Fit a formula by the method that suits it, and hold the result."""
 
 import math
 import warnings
@@ -76,7 +76,7 @@ class ERGMFit:
                 return np.nan
         inverse = np.asarray(estimate.covariance)
         penalty = ridge(self.model, self.alpha)[estimate.free]
-        # The sandwich, if pairs are independent.
+        # With independent pairs, this is the sandwich covariance of a ridge estimate.
         return inverse - inverse * penalty @ inverse
 
     def optional_attributes(self) -> dict[str, Any]:
@@ -105,7 +105,7 @@ class ERGMFit:
                 "The other terms are fitted to the remaining pairs.",
                 stacklevel=3,
             )
-        stuck = model.is_decay & (theta == model.decay_bounds).any(axis=0)
+        stuck = model.is_at_bound(theta)
         if stuck.any():
             warnings.warn(
                 f"{model.names[stuck].tolist()} reached the end of their range, at "

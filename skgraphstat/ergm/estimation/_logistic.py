@@ -1,4 +1,4 @@
-"""Weighted logistic regression that names separation and collinearity."""
+"""Weighted logistic regression, with errors for separation and collinearity."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,13 +18,13 @@ _BLOCK = 2**16  # rows factorised at once
 
 @dataclass(frozen=True)
 class ERGMEstimate:
-    """Parameters, of which those that are `free` were estimated and are finite."""
+    """The parameters of a model. Those marked `free` are estimated and finite."""
 
     theta: np.ndarray
     free: np.ndarray
     loglik: float = np.nan
     covariance: np.ndarray | None = None  # of the free parameters
-    mc_error: np.ndarray | None = None  # likewise
+    mc_error: np.ndarray | None = None  # of the free parameters
     loglik_error: float = 0.0
     n_pairs: float = 1.0  # observed, and not decided by an infinite coefficient
     n_iter: int = 1
@@ -32,15 +32,18 @@ class ERGMEstimate:
 
 
 def extreme_signs(model: BoundERGM, design: DyadDesign) -> np.ndarray:
-    """Return -1 where no one tie could lower a statistic, 1 if none could raise it."""
+    """Return the sign of each statistic that is at an extreme, and otherwise 0.
+
+    It is -1 if changing a single tie cannot lower the statistic, and 1 if changing a
+    single tie cannot raise it.
+    """
     rows, tied, untied = design.rows, design.ties > 0, design.ties < design.pairs
     tolerance = _ROUNDING * np.maximum(rows.max(axis=0), -rows.min(axis=0))
     rises, falls = rows > tolerance, rows < -tolerance
     can_fall = rises[tied].any(axis=0) | falls[untied].any(axis=0)
     can_rise = falls[tied].any(axis=0) | rises[untied].any(axis=0)
-    signs = (can_fall & ~can_rise).astype(int) - (
-        ~can_fall & (can_rise | model.is_count)
-    )
+    is_least = ~can_fall & (can_rise | model.is_count)
+    signs = (can_fall & ~can_rise).astype(int) - is_least
     return signs * ~(model.is_offset | model.is_decay)
 
 
@@ -76,9 +79,8 @@ def whitening(rows: np.ndarray, names: np.ndarray, penalty: np.ndarray) -> np.nd
     """
     factor: Any = np.diag(np.sqrt(penalty))
     for start in range(0, max(len(rows), 1), _BLOCK):
-        factor = np.linalg.qr(
-            np.vstack([factor, rows[start : start + _BLOCK]]), mode="r"
-        )
+        stacked = np.vstack([factor, rows[start : start + _BLOCK]])
+        factor = np.linalg.qr(stacked, mode="r")
     scale = np.linalg.norm(factor, axis=0)
     if not scale.all():
         raise collinearity(names[scale == 0][:1])

@@ -7,6 +7,7 @@ sample grows, and is reweighted to find the root, until the Monte Carlo error is
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -27,17 +28,19 @@ from ._design import DyadDesign
 from ._logistic import ERGMEstimate, fit_logistic, open_rows, whitening
 
 MAX_FITTED_TIES = 200_000  # past this a fit would take hours
-_SWEEPS_PER_DRAW = 500  # the budget, for each effective draw; fits need 5 to 50
-_PILOT_SIZE = 48  # effective draws that show which way to go
+_SWEEPS_PER_DRAW = 500  # the budget per effective draw; most fits need 5 to 50
+_PILOT_SIZE = 48  # effective draws that are enough to choose a scoring step
 _FIRST_RADIUS = 3.0  # of the trust region, in standard deviations of the statistics
 _MAX_LOG_ODDS = 2.0  # typical change in a pair's log-odds that one step may make
 _MAX_DECAY_STEP = 0.5
-_NEAR = 0.1  # variance of log weights, beyond noise, at which to stop moving
-_REWEIGHTABLE = 0.7  # the same, past which reweighting wastes the sample
-_LINEAR_DECAY = 0.06  # a decay's step over which the derivative can stand for it
-_JUMP = 10  # times the expected change in the statistics: a phase transition
-_MAX_SETBACKS = 6  # steps that end in runaway graphs
-_LEAST_INFORMATION = 0.02  # share of it that unobserved pairs are assumed to leave
+# Distance from the estimate is measured by the variance of the log importance weights,
+# less its Monte Carlo noise.
+_NEAR = 0.1  # within this distance, the search stops and the sample grows
+_REWEIGHTABLE = 0.7  # beyond this distance, reweighting wastes too much of the sample
+_LINEAR_DECAY = 0.06  # the largest change in a decay that is treated as linear
+_JUMP = 10  # statistics that move this many times too far show a phase transition
+_MAX_SETBACKS = 6  # the steps that may end in degenerate graphs before giving up
+_LEAST_INFORMATION = 0.02  # the least share of the information that is observed
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ class _SampledPoint:
     observed: np.ndarray
 
 
-class _FisherScoring:
-    """The likelihood's local shape, in coordinates where the statistics are white."""
+class _LocalScore:
+    """The score and information at a point, with the statistics whitened."""
 
     def __init__(
         self, point: _SampledPoint, free: np.ndarray, basis: np.ndarray
@@ -81,7 +84,7 @@ class _FisherScoring:
         self.inverse = _invert(np.eye(len(hidden)) - hidden)
         self.step = self.inverse @ self.score
         self.distance = float(self.step @ self.step)
-        self.noise = float(np.square(self.inverse).sum())  # over the effective size
+        self.noise = float(np.square(self.inverse).sum())  # of `distance`, per draw
         self.size = point.samples[0].effective_size
 
     @property
@@ -92,13 +95,10 @@ class _FisherScoring:
         """Whether the statistics moved there far more than a smooth model's could."""
         if self.is_stuck or point.model.is_decay.any():
             return False
-        step = np.linalg.solve(
-            self.to_coef, point.theta[self.free] - self.point.theta[self.free]
-        )
+        change = point.theta[self.free] - self.point.theta[self.free]
+        length = np.linalg.norm(np.linalg.solve(self.to_coef, change))
         shift = point.samples[0].kept.mean(axis=(0, 1))[self.free] - self.centre
-        return bool(
-            np.linalg.norm(shift @ self.to_coef) > _JUMP * (1 + np.linalg.norm(step))
-        )
+        return bool(np.linalg.norm(shift @ self.to_coef) > _JUMP * (1 + length))
 
     def move(self, step: np.ndarray) -> np.ndarray:
         """Return the parameters after a step."""
@@ -108,9 +108,8 @@ class _FisherScoring:
         theta += change * ~model.is_decay
         slopes = model.jacobian(theta)
         slopes = np.copysign(np.maximum(np.abs(slopes), 1e-12), slopes)
-        decays = (change / slopes * model.is_decay).clip(
-            -_MAX_DECAY_STEP, _MAX_DECAY_STEP
-        )
+        limit = _MAX_DECAY_STEP
+        decays = (change / slopes * model.is_decay).clip(-limit, limit)
         return np.clip(theta + decays, *model.decay_bounds)
 
     def cautious_step(self, radius: float) -> np.ndarray:
@@ -140,15 +139,12 @@ class _FisherScoring:
         theta = self.move(step)
         to_theta = self.to_coef / self.point.model.jacobian(theta)[self.free, None]
         influence = to_theta @ inverse
-        variance = _variance_of_mean((self.draws - expected) @ influence.T, weights[0])
+        variance = _variance_of_mean(self.draws - expected, influence, weights[0])
         if self.given.shape[1] > 1:
-            variance += _variance_of_mean(
-                (self.given - observed) @ influence.T, weights[1]
-            )
+            variance += _variance_of_mean(self.given - observed, influence, weights[1])
         covariance = influence @ to_theta.T
-        return ERGMEstimate(
-            theta, self.free, covariance=covariance, mc_error=np.sqrt(variance)
-        )
+        errors = np.sqrt(variance)
+        return ERGMEstimate(theta, self.free, covariance=covariance, mc_error=errors)
 
 
 def _moments(
@@ -165,13 +161,14 @@ def _invert(information: np.ndarray) -> np.ndarray:
     return axes / np.maximum(values, _LEAST_INFORMATION) @ axes.T
 
 
-def _variance_of_mean(deviations: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    terms = deviations * weights[..., None]
+def _variance_of_mean(gaps: np.ndarray, influence: Any, weights: np.ndarray) -> Any:
+    """Return the Monte Carlo variance that a weighted mean gives each parameter."""
+    terms = gaps @ influence.T * weights[..., None]
     return np.square(terms).sum(axis=(0, 1)) * autocorrelation_times(terms)
 
 
 class MonteCarloFit:
-    """One search for the estimate. `point` is the last place whose sample was sound."""
+    """One search for the estimate. `point` is its last point with a usable sample."""
 
     point: _SampledPoint
 
@@ -183,12 +180,8 @@ class MonteCarloFit:
         settings: MCMLESettings,
         seed: SeedSequence,
     ) -> None:
-        self.model, self.free, self.settings, self.seed = (
-            model,
-            start.free,
-            settings,
-            seed,
-        )
+        self.model, self.free = model, start.free
+        self.settings, self.seed = settings, seed
         self.rows = open_rows(model, design, start)[0].rows
         self.separated = _find_separation(model, design, start)
         self.bases: dict[bytes, np.ndarray] = {}
@@ -200,9 +193,9 @@ class MonteCarloFit:
         self.pilot_budget = self.budget / 50
 
     def run(self, starts: list[np.ndarray]) -> ERGMEstimate:
-        """Search from the first of `starts` whose graphs do not run away."""
+        """Search from the first of `starts` at which the model is not degenerate."""
         settings, radius, setbacks = self.settings, _FIRST_RADIUS, 0
-        base: _FisherScoring | None = None
+        base: _LocalScore | None = None
         theta = starts.pop(0)
         step = np.zeros(0)
         rounds = range(1, settings.max_iter + 1)
@@ -236,16 +229,15 @@ class MonteCarloFit:
         return self._give_up(base, setbacks, radius, n_iter)
 
     def _explore(
-        self, theta: np.ndarray, base: _FisherScoring | None, key: int
-    ) -> _FisherScoring:
+        self, theta: np.ndarray, base: _LocalScore | None, key: int
+    ) -> _LocalScore:
         """Draw a small sample at `theta`, with chains that go on from `base`."""
         model, samples = self.model.at(theta), []
         edges = model.network.edges
         for k, space in enumerate(self.spaces):
             sampler = TieSampler.at(model, space, theta)
-            chains = start_chains(
-                edges[:0] if k else edges, child_seed(self.seed, key, k)
-            )
+            ties = edges[:0] if k else edges  # unobserved pairs start untied
+            chains = start_chains(ties, child_seed(self.seed, key, k))
             memory = 3.0 * sampler.sweep
             if base is not None:
                 earlier = base.point.samples[k]
@@ -263,10 +255,8 @@ class MonteCarloFit:
             scoring = self._grow(point, size, self.pilot_budget)
         return scoring
 
-    def _refine(
-        self, scoring: _FisherScoring
-    ) -> tuple[ERGMEstimate | None, _FisherScoring]:
-        """Grow the sample for as long as the estimate stays within its reach."""
+    def _refine(self, scoring: _LocalScore) -> tuple[ERGMEstimate | None, _LocalScore]:
+        """Grow the sample while reweighting it can still reach the estimate."""
         target, point = self.settings.effective_size, scoring.point
         if scoring.is_near and scoring.size < 12 * scoring.noise:
             size = min(12 * scoring.noise, target)
@@ -275,19 +265,14 @@ class MonteCarloFit:
             return None, scoring
         while scoring.distance < _REWEIGHTABLE + 2 * scoring.noise / scoring.size:
             estimate = scoring.reweight()
-            if (
-                estimate is None
-                or estimate.covariance is None
-                or estimate.mc_error is None
-            ):
+            if estimate is None:
                 break
             decays = point.model.is_decay
             drift = np.abs(estimate.theta[decays] - point.theta[decays])
             if (drift > _LINEAR_DECAY * np.maximum(point.theta[decays], 1) ** 2).any():
                 break
-            excess = (
-                target * (estimate.mc_error**2 / np.diag(estimate.covariance)).max()
-            )
+            variances = np.diag(np.asarray(estimate.covariance))
+            excess = target * (np.asarray(estimate.mc_error) ** 2 / variances).max()
             if excess <= 1 and scoring.size >= max(target / 3, _PILOT_SIZE):
                 return estimate, scoring
             if self.budget <= 0:
@@ -296,26 +281,23 @@ class MonteCarloFit:
             scoring = self._grow(point, size, self.budget)
         return None, scoring
 
-    def _grow(
-        self, point: _SampledPoint, size: float, max_steps: float
-    ) -> _FisherScoring:
+    def _grow(self, point: _SampledPoint, size: float, max_steps: float) -> _LocalScore:
         targets = [(sample, size) for sample in point.samples]
         self.budget -= grow(targets, max_steps, self.settings.n_jobs)
         scoring = self._score(point, self.free)
         moved = scoring.move(scoring.step)
-        at_bound = (point.theta == point.model.decay_bounds).any(axis=0)
-        pinned = point.model.is_decay & at_bound & (moved == point.theta)
+        pinned = point.model.is_at_bound(point.theta) & (moved == point.theta)
         return self._score(point, self.free & ~pinned) if pinned.any() else scoring
 
-    def _score(self, point: _SampledPoint, free: np.ndarray) -> _FisherScoring:
+    def _score(self, point: _SampledPoint, free: np.ndarray) -> _LocalScore:
         if free.tobytes() not in self.bases:
             no_penalty = np.zeros(free.sum())
             basis = whitening(self.rows[:, free], self.model.names[free], no_penalty)
             self.bases[free.tobytes()] = basis
-        return _FisherScoring(point, free, self.bases[free.tobytes()])
+        return _LocalScore(point, free, self.bases[free.tobytes()])
 
     def _give_up(
-        self, base: _FisherScoring | None, setbacks: int, radius: float, n_iter: int
+        self, base: _LocalScore | None, setbacks: int, radius: float, n_iter: int
     ) -> ERGMEstimate:
         if base is None or setbacks > 1 or radius < 0.1:
             raise degeneracy(self.model)
@@ -326,7 +308,8 @@ class MonteCarloFit:
     def _refuse_boundary(self, point: _SampledPoint) -> None:
         """Raise if the chains confirm that no graph is more extreme than the observed.
 
-        Separation of the pseudo-likelihood shows that only of graphs one tie away.
+        Separation in the pseudo-likelihood proves this only for the graphs that differ
+        from the observed one by a single tie.
         """
         if self.separated is not None:
             excess = (point.samples[0].kept - point.observed) @ self.separated.direction
@@ -340,16 +323,15 @@ def _find_separation(
     model: BoundERGM, design: DyadDesign, start: ERGMEstimate
 ) -> SeparationError | None:
     if not len(model.network.missing):
+        linear = replace(start, free=start.free & ~model.is_decay)
         try:
-            fit_logistic(
-                model, design, replace(start, free=start.free & ~model.is_decay)
-            )
+            fit_logistic(model, design, linear)
         except SeparationError as error:
             return error
     return None
 
 
-def _gain(before: _FisherScoring, after: _FisherScoring) -> float:
+def _gain(before: _LocalScore, after: _LocalScore) -> float:
     """Estimate the rise in log-likelihood between two points, by the trapezoid rule."""
     total = 0.0
     for end in (before, after):

@@ -42,10 +42,9 @@ def fit_monte_carlo(
             "a term such as edges; or, to simulate from given coefficients, use sample."
         )
     dependent = model.is_dependent
-    submodel = ERGMEstimate(
-        np.where(dependent, 0.0, start.theta), start.free & ~dependent
-    )
-    submodel = fit_logistic(model, design, submodel)
+    zeroed = np.where(dependent, 0.0, start.theta)
+    independent = ERGMEstimate(zeroed, start.free & ~dependent)
+    submodel = fit_logistic(model, design, independent)
     safe = np.where(dependent, start.theta, submodel.theta)
     rough = fit_roughly(model, design, start).theta
     halfway = safe.copy()

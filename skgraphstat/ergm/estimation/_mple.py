@@ -24,16 +24,18 @@ from ._logistic import (
 )
 from ._mcmle import MCMLESettings
 
-_PRIOR_PAIRS = 0.02  # imaginary pairs for each coefficient, which keep it finite
+_PRIOR_PAIRS = 0.02  # pseudo-observations per coefficient, which keep it finite
 _ROUNDS = 16  # of drawing and refitting, between two tests of convergence
 _FILL_SWEEPS = 10  # between two draws of the unobserved pairs
-_SETTLED = 0.5  # naive standard errors between two stages' estimates
+_SETTLED = 0.5  # two stages agree if they are within this many naive standard errors
 _SANDWICH_DRAWS = 400  # a standard error is then good to 4%
-_LEAST_SANDWICH_DRAWS = 32  # on a large graph; good to 13%
-_SANDWICH_TIES = 1_500_000  # in all the draws together, where the least allows
-_SANDWICH_SWEEPS = 4  # between draws of a large graph: the score forgets quickly
+_LEAST_SANDWICH_DRAWS = 32  # on a large graph; the error is then about 13%
+_SANDWICH_TIES = 1_500_000  # the budget of ties in all the draws together
+_SANDWICH_SWEEPS = 4  # between draws of a large graph, whose score mixes quickly
 _SANDWICH_FILLS = 6
 _SLOW_TIES = 100_000  # reading stderr_ would look like a hang, so it shows progress
+
+_Score = tuple[np.ndarray, np.ndarray]  # a gradient, and the information matrix
 
 
 def ridge(model: BoundERGM, alpha: float) -> np.ndarray:
@@ -44,17 +46,15 @@ def ridge(model: BoundERGM, alpha: float) -> np.ndarray:
 def fit_roughly(
     model: BoundERGM, design: DyadDesign, start: ERGMEstimate, alpha: float = 0.0
 ) -> ERGMEstimate:
-    """Return a finite estimate at the present decays, whatever separation there is."""
+    """Return a finite estimate at the present decays, even under separation."""
     design = open_rows(model, design, start)[0]
     free = start.free & ~model.is_decay & design.rows.any(axis=0)
     prior = _PRIOR_PAIRS * free.sum() / max(len(design.rows), 1)
     density = (design.ties.sum() + 0.5) / (design.pairs.sum() + 1)
-    design = DyadDesign(
-        design.rows, design.ties + prior * density, design.pairs + prior
-    )
-    return fit_logistic(
-        model, design, ERGMEstimate(start.theta, free), ridge(model, alpha)
-    )
+    ties, pairs = design.ties + prior * density, design.pairs + prior
+    design = DyadDesign(design.rows, ties, pairs)
+    start = ERGMEstimate(start.theta, free)
+    return fit_logistic(model, design, start, ridge(model, alpha))
 
 
 def fit_mple(
@@ -71,9 +71,7 @@ def fit_mple(
     It runs in stages until two agree, and the estimate is from both of their draws.
     """
     network = model.network
-    unfilled = _ImputedGraphs(
-        model, [network.edges], [build_design(model, network.edges)]
-    )
+    unfilled = _ImputedGraphs.of(model, [network.edges])
     if not len(network.missing):
         return _maximise(unfilled, start, alpha)
 
@@ -100,9 +98,8 @@ def fit_mple(
             decays = _maximise(stage, current, alpha).theta
             theta = np.where(np.isinf(decays), theta, decays)
     graphs = earlier.graphs + stage.graphs
-    both = _ImputedGraphs(
-        stage.model, graphs, earlier.at(stage.model).designs + stage.designs
-    )
+    designs = earlier.at(stage.model).designs + stage.designs
+    both = _ImputedGraphs(stage.model, graphs, designs)
     start = replace(start, theta=np.where(model.is_decay, theta, start.theta))
     estimate = _maximise(both, start, alpha)
     return replace(estimate, converged=settled and estimate.converged, n_iter=n_iter)
@@ -123,11 +120,11 @@ class _ImputedGraphs:
         return DyadDesign.stack(self.designs, average=True)
 
     def at(self, model: BoundERGM) -> "_ImputedGraphs":
-        if model is self.model:
-            return self
-        return _ImputedGraphs(
-            model, self.graphs, [build_design(model, g) for g in self.graphs]
-        )
+        return self if model is self.model else self.of(model, self.graphs)
+
+    @classmethod
+    def of(cls, model: BoundERGM, graphs: list[np.ndarray]) -> "_ImputedGraphs":
+        return cls(model, graphs, [build_design(model, graph) for graph in graphs])
 
 
 def _agree(a: ERGMEstimate, b: ERGMEstimate) -> bool:
@@ -177,14 +174,14 @@ def _maximise(
         loss, start.theta[decays], jac=True, bounds=bounds.T, options=options
     )
     fitted = profile(result.x)[0]
-    free = start.free & ~(decays & (fitted.theta == model.decay_bounds).any(axis=0))
+    free = start.free & ~model.is_at_bound(fitted.theta)
     converged = result.success or np.abs(result.jac).max() < 1e-3
     return ERGMEstimate(fitted.theta, free, fitted.loglik, converged=bool(converged))
 
 
 def score(
     model: BoundERGM, design: DyadDesign, theta: np.ndarray, free: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> _Score:
     """Return the pseudo-likelihood's gradient and information, where `free`."""
     fitted = expit(design.rows @ model.natural(theta))
     rows = design.rows[:, free] * model.jacobian(theta)[free]
@@ -202,7 +199,8 @@ def sandwich(
 ) -> np.ndarray:
     """Return Godambe's covariance of the estimate, from graphs simulated at it.
 
-    It is the inverse of the score's mean slope on both sides of the score's variance.
+    It is ``inv(H) @ V @ inv(H).T``, where V is the variance of the score and H is the
+    mean of its negative derivative.
     """
     theta, free = estimate.theta, estimate.free
     affordable = _SANDWICH_TIES // (len(model.network.edges) + 1)
@@ -212,9 +210,8 @@ def sandwich(
     simulation = ERGMSimulation(
         model, theta, child_seed(seed, 0), n_jobs, sweeps=sweeps, verbose=verbose
     )
-    scores, slopes = zip(
-        *simulation.map(_SimulatedScore(model, theta, free), int(count)), strict=True
-    )
+    scorer = _SimulatedScore(model, theta, free)
+    scores, slopes = zip(*simulation.map(scorer, int(count)), strict=True)
     slope = np.mean(slopes, axis=0) + np.diag(ridge(model, alpha)[free])
     scale = np.sqrt(np.maximum(np.abs(np.diag(slope)), 1e-300))
     _, singular, directions = np.linalg.svd(slope / scale / scale[:, None])
@@ -232,24 +229,21 @@ class _SimulatedScore:
     theta: np.ndarray
     free: np.ndarray
 
-    def __call__(
-        self, edges: np.ndarray, seed: SeedSequence
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _score(self, edges: np.ndarray) -> _Score:
+        return score(self.model, build_design(self.model, edges), self.theta, self.free)
+
+    def __call__(self, edges: np.ndarray, seed: SeedSequence) -> _Score:
         model, network = self.model, self.model.network
         if not len(network.missing) or not model.is_dependent.any():
-            return score(model, build_design(model, edges), self.theta, self.free)
+            return self._score(edges)
         hidden = np.isin(network.keys(edges), network.keys(network.missing))
         seen = replace(network, edges=network.sort(edges[~hidden]))
         masked = replace(model, data=replace(model.data, network=seen))
-        sampler = TieSampler.at(
-            masked, MissingPairsSpace(masked), self.theta, guard=False
-        )
-        graphs = _fill(
-            sampler, start_chains(edges[hidden], seed, 1)[0], _SANDWICH_FILLS
-        )[1]
-        parts = [
-            score(model, build_design(model, g), self.theta, self.free) for g in graphs
-        ]
+        space = MissingPairsSpace(masked)
+        (chain,) = start_chains(edges[hidden], seed, 1)
+        sampler = TieSampler.at(masked, space, self.theta, guard=False)
+        _, graphs = _fill(sampler, chain, _SANDWICH_FILLS)
+        parts = [self._score(graph) for graph in graphs]
         scores, slopes = map(np.array, zip(*parts, strict=True))
         # The parameters also move the score through the draws that fill the pairs.
         filled = np.array([model.load(g).statistics for g in graphs])[:, self.free]

@@ -23,7 +23,7 @@ from ._mcmle import MonteCarloFit
 
 _N_POINTS = 10
 _LEAST_ERROR = 0.12  # the error aimed for, at an effective size of 1,000
-_RELATIVE_ERROR = 0.02  # or this times the root of the gain, so that work stays linear
+_RELATIVE_ERROR = 0.02  # times the root of the gain, if larger; keeps the work linear
 _PILOT_SIZE = 12
 _PILOT_STEPS = 8000  # so few that they cost no more than setting a chain up
 _MAX_ROUNDS = 4
@@ -39,17 +39,14 @@ def path_loglik(
     model = fit.model.at(estimate.theta)
     observed = model.load(model.network.edges).statistics
     first, last = model.natural(submodel.theta), model.natural(estimate.theta)
-    endless = np.abs(last - first) >= HUGE  # reached like -2 log(1 - t)
+    span, signs = last - first, np.sign(last)
+    endless = np.abs(span) >= HUGE  # an infinite coefficient grows as -2 log(1 - t)
     times, weights = np.polynomial.legendre.leggauss(_N_POINTS)
 
     samples, directions, constant = [], [], submodel.loglik
     for point, (t, weight) in enumerate(zip((times + 1) / 2, weights / 2, strict=True)):
-        coef = np.where(
-            endless, -2 * np.log1p(-t) * np.sign(last), first + t * (last - first)
-        )
-        direction = weight * np.where(
-            endless, 2 / (1 - t) * np.sign(last), last - first
-        )
+        coef = np.where(endless, -2 * np.log1p(-t) * signs, first + t * span)
+        direction = weight * np.where(endless, 2 / (1 - t) * signs, span)
         for k, earlier in enumerate(fit.point.samples):
             ties = earlier.chains[point % len(earlier.chains)].ties
             sampler = TieSampler.at(model, earlier.sampler.space, coef)
@@ -63,9 +60,8 @@ def path_loglik(
     sizes = np.array([max(_PILOT_SIZE, _PILOT_STEPS / s.memory) for s in samples])
     budget = 25 * fit.pilot_budget
     for _ in range(_MAX_ROUNDS):
-        budget -= grow(
-            list(zip(samples, sizes, strict=True)), budget, fit.settings.n_jobs
-        )
+        targets = list(zip(samples, sizes, strict=True))
+        budget -= grow(targets, budget, fit.settings.n_jobs)
         means, variances = np.transpose(list(map(_slope, samples, directions)))
         loglik = constant + means.sum()
         gain = abs(loglik - submodel.loglik)
@@ -73,7 +69,8 @@ def path_loglik(
         allowed *= 1000 / fit.settings.effective_size
         if variances.sum() <= allowed:
             break
-        # Neyman's allocation: steps in proportion to the spread of one step's worth.
+        # Neyman allocation: each point's steps are proportional to its standard
+        # deviation per step.
         steps = np.array([sample.n_steps for sample in samples])
         spreads = np.sqrt(variances * steps)
         growth = spreads * spreads.sum() / (0.95 * allowed) / steps

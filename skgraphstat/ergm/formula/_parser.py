@@ -118,9 +118,8 @@ class _FormulaParser:
         self.accept("~")
         terms = [self.term()]
         while self.accept("+"):
-            while self.accept(
-                "+"
-            ):  # R's prompt on a continued line, as papers print it
+            # R prints + as its prompt on a continued line, and papers copy it.
+            while self.accept("+"):
                 pass
             terms.append(self.term())
         if self.peek().text in (":", "*"):
@@ -176,9 +175,8 @@ class _FormulaParser:
         value: Any
         if first and term == "offset":
             value = self.term(inside_offset=True)
-        elif (first and term == "edgecov") or self.accept(
-            "~"
-        ):  # a name needs no quotes
+        elif (first and term == "edgecov") or self.accept("~"):
+            # A name needs no quotes here.
             start = self.peek().position
             value = self.take().text if self.peek().kind == "name" else self.value()
             if self.peek().text in ("(", "[", *_OPERATORS):

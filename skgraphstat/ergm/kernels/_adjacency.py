@@ -1,8 +1,11 @@
-"""A graph whose ties can be switched quickly: lists, and bitsets if it is small.
+"""A graph whose ties can be added and removed quickly.
 
-Row ``i`` lists the nodes that ``i`` sends a tie to. Further layers of `n_nodes` rows
-list those it gets a tie from, and those tied to it both ways. An undirected graph has
-one layer, which serves as all three. Without bitsets, the lists are kept sorted.
+It is stored as neighbour lists, in rows. Row ``i`` lists the nodes that ``i`` sends a
+tie to. A directed graph has a second layer of `n_nodes` rows for incoming ties and, if
+a term needs it, a third for mutual ties. An undirected graph has only the first layer.
+
+A small graph also keeps each row as a bitset. A large one keeps its rows sorted
+instead, so that they can be searched.
 """
 
 from typing import Any, NamedTuple
@@ -10,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._runtime import kernel
-from ..._runtime._intrinsics import count_bits, short_loop
+from ..._runtime._intrinsics import short_loop
 
-MAX_BITSET_NODES = 4096  # past this, searching a list beats missing the cache
+MAX_BITSET_NODES = 4096  # larger bitsets miss the cache, so lists are quicker
 _FEW_WORDS = 4  # up to this, intersecting bitsets beats walking a list
 _LOPSIDED = 4  # from this ratio of lengths, searching a list beats merging with it
 START, DEGREE, CAPACITY, ROW_SIZE = 0, 1, 2, 3
@@ -22,7 +25,7 @@ helper = kernel(inner=True, allocates=False, forceinline=True)
 
 
 class NeighborLists(NamedTuple):
-    """Flat arrays in Python, and pointers to them inside kernels."""
+    """The graph's storage. Inside kernels, the arrays are replaced by pointers."""
 
     rows: Any  # int64: START, DEGREE and CAPACITY of each row
     lists: Any  # int32: the rows' members
@@ -34,7 +37,7 @@ class NeighborLists(NamedTuple):
 
 
 def allocate(
-    n_nodes: int, edges: np.ndarray, *, directed: bool, mutual: bool, room: int
+    n_nodes: int, edges: np.ndarray, directed: bool, *, mutual: bool, room: int
 ) -> NeighborLists:
     """Return an empty graph with space for `edges`, and `room` more at each node."""
     sent, received = (np.bincount(ends, minlength=n_nodes) for ends in edges.T)
@@ -54,6 +57,16 @@ def allocate(
         n_nodes * directed,
         2 * n_nodes * (directed and mutual),
     )
+
+
+@helper
+def count_bits(word: int) -> Any:
+    """Count the set bits. The compiler turns this idiom into one instruction."""
+    u, x = np.uint64, np.uint64(word)
+    x -= (x >> u(1)) & u(0x5555555555555555)
+    x = (x & u(0x3333333333333333)) + ((x >> u(2)) & u(0x3333333333333333))
+    x = (x + (x >> u(4))) & u(0x0F0F0F0F0F0F0F0F)
+    return np.int64((x * u(0x0101010101010101)) >> u(56))
 
 
 @helper
@@ -119,7 +132,7 @@ def _gather_lists(graph: NeighborLists, row: int, other: int, shift: int) -> int
 
 @helper
 def count_common(graph: NeighborLists, row: int, other: int, shift: int) -> int:
-    """Count the nodes that both rows list, sparing the first `shift` of `found`."""
+    """Count the nodes that both rows list, keeping `found[:shift]` intact."""
     n_words = graph.n_words
     if n_words == 1:
         return count_bits(graph.bits[row] & graph.bits[other])

@@ -1,15 +1,18 @@
 """The Metropolis-Hastings kernel.
 
-Ties wait in a queue. The chain proposes to remove the one at its head, which rejoins
-at the back if it survives, or to add one there. Turning the queue leaves the target,
-which is uniform over orders, unchanged, and gives every tie its turn once a sweep.
+Ties are kept in a queue. A step proposes either to remove the tie at the head of the
+queue, which goes to the back if it survives, or to add a tie at the back. The target
+distribution is uniform over the orders of the queue, so rotating the queue preserves
+it, and every tie is proposed for removal once in each sweep.
 
-The chain is lifted: it goes on removing until a proposal is rejected, and then goes on
-adding until one is, so the number of ties does not diffuse.
+The chain is lifted, and so not reversible: it proposes removals until one is rejected,
+and then additions until one is rejected. The number of ties then moves in long runs,
+rather than as a random walk.
 
-It adds a pair from a weighted table, the pair that closes a random path of two ties,
-or the reverse of a random tie. The acceptance ratio uses the whole mixture, so a tie
-that is easy to propose is also easy to remove, and triangles turn over quickly.
+An addition is drawn from a mixture of three proposals: a pair from a weighted table,
+the pair that closes a random two-path, or the reverse of a random tie. The acceptance
+ratio uses the probability under the whole mixture, so a tie that is easy to propose is
+also easy to remove, and triangles form and dissolve quickly.
 """
 
 import math
@@ -24,22 +27,25 @@ from ._change import change
 from ._components import ComponentTable
 
 RUNNING, NEEDS_ROOM, NOT_FINITE = 0, 1, 2
-STEP, N_TIES, REMOVING, OLDEST = range(4)  # of the counters
-_MOST_ACCEPTED = 0.99  # a chain that never rejected could cycle
+STEP, N_TIES, REMOVING, OLDEST = range(4)  # positions in `counters`
+_MOST_ACCEPTED = 0.99  # a chain that never rejects could be periodic
 _CERTAIN = 500.0  # log-odds whose exponential is still finite
 
 
 class TieProposals(NamedTuple):
-    """How ties are proposed. A cell is a run of senders by a run of receivers."""
+    """The distribution of proposed ties.
+
+    A cell is the set of pairs from one class of senders to one class of receivers.
+    """
 
     proposal_table: np.ndarray  # cells, each repeated in proportion to its weight
     cells: np.ndarray  # start and size of the senders, then receivers, in `members`
-    chances: np.ndarray  # that the table proposes any one pair of each cell
+    chances: np.ndarray  # for each cell, the probability of proposing one given pair
     changes: np.ndarray  # of the terms that the component table leaves out, by cell
     members: np.ndarray
     places: np.ndarray  # the cell of (i, j) is places[2 * i] + places[2 * j + 1]
-    closing: float  # share of the additions that close a path
-    returning: float  # share that return a tie
+    closing: float  # the share of additions that close a two-path
+    returning: float  # the share of additions that reciprocate a tie
 
 
 @kernel(allocates=False)
@@ -59,8 +65,9 @@ def run_chain(
 ) -> int:
     """Step until the counter reaches `stop`, saving statistics at every `interval`.
 
-    `tie_list` is a ring, a power of two long, with the two ends and the cell of each
-    tie that may be removed. `work` holds the statistics, and as much space again.
+    `tie_list` is a ring buffer whose length is a power of two. It holds the two ends
+    and the cell of each tie that may be removed. The first half of `work` holds the
+    current statistics, and the second half is scratch space for change statistics.
     """
     graph, model = as_pointers(arrays), as_pointers(program)
     proposal_table, cells, chances, tabled, members, places = as_pointers(moves)[:6]

@@ -1,4 +1,4 @@
-"""Markov chains on graphs, run until they hold enough independent information."""
+"""Markov chains on graphs, run until they reach an effective sample size."""
 
 import math
 from collections.abc import Sequence
@@ -23,11 +23,11 @@ from ..kernels._metropolis import (
 )
 from ._proposals import AllPairsSpace, MissingPairsSpace
 
-N_CHAINS = 4  # enough to compare and to share out; each one costs a burn-in
+N_CHAINS = 4  # more would allow more workers, but each needs its own burn-in
 MAX_SIMULATED_TIES = 10_000_000  # in a simulated graph
 _TASK_STEPS = 2**23  # a worker is never busy for much longer than a second or two
-_BURN_IN = 3  # autocorrelation times
-_LEAST_LENGTH = 12  # autocorrelation times; a shorter chain cannot measure its own
+_BURN_IN = 3  # in autocorrelation times
+_LEAST_LENGTH = 12  # autocorrelation times that a chain needs to estimate that time
 _RESOLUTION = 4  # draws saved for each autocorrelation time, or up to twice that
 
 SampleSpace = AllPairsSpace | MissingPairsSpace
@@ -35,7 +35,7 @@ SampleSpace = AllPairsSpace | MissingPairsSpace
 
 @dataclass(frozen=True)
 class TieChain:
-    """Where a chain stands: the ties that it may change, and its random numbers."""
+    """The state of a chain: the ties that it may change, and its random generator."""
 
     ties: np.ndarray
     rng: np.ndarray
@@ -59,21 +59,19 @@ class TieSampler:
 
     @classmethod
     def at(
-        cls,
-        model: BoundERGM,
-        space: SampleSpace,
-        theta: np.ndarray,
-        *,
-        guard: bool = True,
+        cls, model: BoundERGM, space: SampleSpace, theta: np.ndarray, guard: bool = True
     ) -> "TieSampler":
-        """With `guard`, a graph far denser than the observed one is an error."""
+        """Return the sampler at `theta`.
+
+        With `guard`, a graph far denser than the observed one raises DegeneracyError.
+        """
         coef = model.natural(theta)
         limit = space.runaway if guard else MAX_SIMULATED_TIES
         return cls(model, space, coef, space.moves(model, coef), limit)
 
     @property
     def sweep(self) -> int:
-        """The steps in which each tie gets about one chance to go."""
+        """The number of steps in which each tie is proposed for removal about once."""
         return int(2 * self.space.expected_ties) + 10
 
     def edges(self, chain: TieChain) -> np.ndarray:
@@ -82,12 +80,12 @@ class TieSampler:
     def advance(
         self, chain: TieChain, n_draws: int, interval: int
     ) -> tuple[TieChain, np.ndarray]:
-        """Return the chain further on, and its statistics after each interval."""
+        """Run the chain. Return its new state, and its statistics at each interval."""
         n_columns, n_nodes = len(self.coef), self.model.network.n_nodes
         draws = np.empty((n_draws, n_columns))
         counters, rng = np.zeros(4, dtype=np.int64), chain.rng.copy()
         counters[REMOVING] = int(rng[2]) >> 40 & 1
-        while counters[STEP] < n_draws * interval:  # again whenever a list fills up
+        while counters[STEP] < n_draws * interval:  # repeats when a list is full
             edges, n_ties = self.edges(chain), len(chain.ties)
             state = self.model.load(edges, room=16 + 2 * len(edges) // n_nodes)
             capacity = 1 << (3 * n_ties // 2 + 128).bit_length()
@@ -145,16 +143,15 @@ class ChainSample:
     @property
     def kept(self) -> np.ndarray:
         """The draws after burn-in: chains by draws by statistics."""
-        return self.draws[
-            :, min(math.ceil(_BURN_IN * self.tau), self.draws.shape[1] // 4) :
-        ]
+        burn_in = min(math.ceil(_BURN_IN * self.tau), self.draws.shape[1] // 4)
+        return self.draws[:, burn_in:]
 
     @property
     def effective_size(self) -> float:
         return self.kept.shape[0] * self.kept.shape[1] / self.tau
 
     def shortfall(self, effective_size: float) -> int:
-        """Return how many more draws each chain should make next, on the way there."""
+        """Return how many draws each chain should add next to approach this size."""
         length = self.draws.shape[1]
         times = max(effective_size / len(self.chains), _LEAST_LENGTH) + _BURN_IN
         lacking = math.ceil(times * self.tau) - length
@@ -203,10 +200,11 @@ def _advance(
 
 
 def autocorrelation_times(draws: np.ndarray) -> np.ndarray:
-    """Return, for each last index of chains by draws, the draws worth one independent.
+    """Return the integrated autocorrelation time of each statistic, in draws.
 
-    This is Geyer's initial monotone sequence estimate. It centres every chain on the
-    common mean, so chains that disagree get a long time, and 1 is the least.
+    `draws` has the shape (chains, draws, statistics). This is Geyer's initial monotone
+    sequence estimate, bounded below by 1. Every chain is centred on the common mean, so
+    chains that disagree get a long time.
     """
     length = draws.shape[1]
     centred = draws - draws.mean(axis=(0, 1))
@@ -226,7 +224,7 @@ def varies(draws: np.ndarray) -> np.ndarray:
 
 
 def _slowest_time(draws: np.ndarray) -> float:
-    """Look at each statistic, and at what is left of it given the others."""
+    """Return the longest time of any statistic, or of its residual on the others."""
     draws = draws[..., varies(draws)]
     if draws.shape[-1] == 0:
         return 1.0

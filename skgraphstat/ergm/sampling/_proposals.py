@@ -8,16 +8,16 @@ from ..kernels._metropolis import TieProposals
 from ..terms._base import INDEPENDENT
 from ._node_classes import NodeClasses
 
-_MAX_CELLS = 2**14  # more would be sharper, but would not stay in the cache
-_ENTRIES_PER_CELL = 8  # for each cell, on average; every cell gets at least one
+_MAX_CELLS = 2**14  # more cells give better proposals, but do not fit in the cache
+_ENTRIES_PER_CELL = 8  # the average in the proposal table; each has at least one
 _UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
 _RUNAWAY = 4  # a graph with this many times the observed ties shows degeneracy
 _CLOSING = 0.4  # share of additions that close a path, if the model has closure
-_RETURNING = 0.2  # share that return a tie, if it has reciprocity
+_RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
 
 
 class AllPairsSpace:
-    """Any pair may change. Pairs are weighted by the attribute terms of the model."""
+    """The space of all graphs. Proposals are weighted by the attribute terms."""
 
     def __init__(self, model: BoundERGM) -> None:
         network = self.network = model.network
@@ -30,9 +30,8 @@ class AllPairsSpace:
         classes, self.tabled = NodeClasses(network, network.membership), []
         for k, part in enumerate(model.parts):
             if part.reach == INDEPENDENT and not part.per_pair and part.pattern is None:
-                finer = NodeClasses(
-                    network, model.classes([classes.codes, *part.node_keys])
-                )
+                codes = model.classes([classes.codes, *part.node_keys])
+                finer = NodeClasses(network, codes)
                 if finer.n_peers.sum() <= max(_MAX_CELLS, classes.n_peers.sum()):
                     classes = finer
                     self.tabled.append(k)
@@ -56,9 +55,9 @@ class AllPairsSpace:
         if not self.network.directed:
             shares = shares + shares[self.mirrors]
         shares *= (1 - self.closing - self.returning) / sizes
-        table = self.cells, shares, self.rows, self.members, self.places
-        arrays = [array.ravel() for array in table]
-        return TieProposals(proposal_table, *arrays, self.closing, self.returning)
+        cells, rows, places = self.cells.ravel(), self.rows.ravel(), self.places.ravel()
+        arrays = proposal_table, cells, shares, rows, self.members, places
+        return TieProposals(*arrays, self.closing, self.returning)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
@@ -66,7 +65,10 @@ class AllPairsSpace:
 
 
 class MissingPairsSpace:
-    """Only unobserved pairs may change, each weighted by its chance given the rest."""
+    """The graphs that agree with the observed pairs.
+
+    An unobserved pair is proposed in proportion to its conditional probability.
+    """
 
     def __init__(self, model: BoundERGM) -> None:
         network = self.network = model.network
@@ -89,7 +91,7 @@ class MissingPairsSpace:
         chances = expit(model.load(self.fixed).log_odds(missing, coef))
         sizes, no_places = np.ones(len(missing)), np.zeros(0, dtype=np.int64)
         proposal_table, shares = _build_proposal_table(chances + 1e-300, sizes, 2)
-        arrays = [array.ravel() for array in (self.cells, shares, self.rows, missing)]
+        arrays = self.cells.ravel(), shares, self.rows.ravel(), missing.ravel()
         return TieProposals(proposal_table, *arrays, no_places, 0.0, 0.0)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
@@ -109,7 +111,7 @@ def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
 def _build_proposal_table(
     weights: np.ndarray, sizes: np.ndarray, per_cell: int = _ENTRIES_PER_CELL
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return tickets to draw cells by, and the exact share of them that each holds."""
+    """Return a table that repeats each cell by weight, and each cell's share of it."""
     shares = (1 - _UNIFORM) * weights / weights.sum() + _UNIFORM * sizes / sizes.sum()
     counts = 1 + (shares * max(per_cell * len(shares), 256)).astype(np.int64)
     return np.repeat(np.arange(len(counts)), counts), counts / counts.sum()

@@ -17,10 +17,10 @@ from ..formula._arguments import as_numbers
 from ._chains import ChainSample, TieChain, TieSampler, grow, start_chains
 from ._proposals import AllPairsSpace, MissingPairsSpace
 
-_PILOT_SIZE = 64  # effective draws that measure how fast the chains forget
-_PILOT_SWEEPS = 20_000  # the most to spend on that
+_PILOT_SIZE = 64  # effective draws used to estimate the autocorrelation time
+_PILOT_SWEEPS = 20_000  # the most sweeps to spend on that estimate
 _SPACING = 2  # autocorrelation times between graphs: a correlation of about 0.02
-_MAX_SPACING = 500  # sweeps
+_MAX_SPACING = 500  # in sweeps
 _MAX_RESIZES = 12
 _TASK_STEPS = 2**22
 
@@ -28,7 +28,7 @@ GraphMeasure = Callable[[np.ndarray, SeedSequence], Any]
 
 
 class ERGMSimulation:
-    """Chains that have forgotten their start, and know how fast they forget."""
+    """Chains that have passed their burn-in, with the interval between draws."""
 
     def __init__(
         self,
@@ -42,9 +42,10 @@ class ERGMSimulation:
         sweeps: int | None = None,
         verbose: int = 0,
     ) -> None:
-        """With `fill`, only the unobserved pairs are drawn.
+        """Start the chains, and run them through their burn-in.
 
-        With `sweeps`, graphs are that far apart, and mixing is not measured.
+        With `fill`, only the unobserved pairs are drawn. With `sweeps`, the draws are
+        that many sweeps apart, and the autocorrelation time is not estimated.
         """
         self.seed, self.n_jobs, self.verbose = seed, n_jobs, verbose
         network = model.network
@@ -68,8 +69,8 @@ class ERGMSimulation:
         if sample.effective_size < _PILOT_SIZE / 4:
             warnings.warn(
                 "The chains did not mix, so these graphs may not be typical of the "
-                "model, which is probably degenerate. Prefer terms that level off, "
-                "such as gwesp(0.25, fixed=TRUE).",
+                "model, which is probably degenerate. Use geometrically weighted "
+                "terms, such as gwesp(0.25, fixed=TRUE).",
                 ConvergenceWarning,
                 stacklevel=3,
             )

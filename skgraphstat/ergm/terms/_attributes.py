@@ -28,9 +28,8 @@ class CategoricalAttribute:
                 "graph did not. Fit on data that has every level."
             )
         kept = choose(self.labels, levels)
-        return places(kept, len(self.labels))[self.codes], [
-            self.labels[k] for k in kept
-        ]
+        slots = places(kept, len(self.labels))[self.codes]
+        return slots, [self.labels[k] for k in kept]
 
 
 @dataclass(eq=False)
@@ -49,13 +48,10 @@ class TermData:
         tables: list[Any] = [g._node_data for g in self.network.graphs]  # not copied
         for index, table in enumerate(tables):
             if table is None or name not in table:
-                hint = "Attach them with as_graph(G, nodes=table)."
+                hint = nearest(name, self.network.graphs[index].node_data)
+                hint = hint or "It has none. Attach them with as_graph(G, nodes=table)."
                 raise ValueError(
-                    f"{self._where(index)} has no node attribute {name!r}. "
-                    + (
-                        nearest(name, self.network.graphs[index].node_data)
-                        or f"It has none. {hint}"
-                    )
+                    f"{self._where(index)} has no node attribute {name!r}. {hint}"
                 )
         columns = [pd.Series(table[name], name=name) for table in tables]
         column = (
@@ -123,7 +119,7 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     try:
         codes, values = pd.factorize(column.to_numpy())
     except TypeError:
-        raise ValueError(f"{column.name!r} must hold one value a node.") from None
+        raise ValueError(f"{column.name!r} must hold one value per node.") from None
     labels = [label(value) for value in values]
     keys = [
         (0, float(value), "") if isinstance(value, Real) else (1, 0.0, text.casefold())

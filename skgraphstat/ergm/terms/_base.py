@@ -1,4 +1,4 @@
-"""What a term is: parameters, and a recipe that turns them into kernel components."""
+"""The base class of terms, sums of terms, and the registry that formulas use."""
 
 import copy
 import inspect
@@ -15,8 +15,8 @@ from ..formula._parser import parse_formula
 from ..kernels._components import TermComponent
 from ._attributes import TermData
 
-# How far a term looks: its change statistic for a pair more than this many ties apart
-# depends on the two nodes' attributes and degrees alone.
+# A term's reach is a geodesic distance. For two nodes that are farther apart, its
+# change statistic depends only on their attributes and degrees. These are its extremes.
 INDEPENDENT, ANYWHERE = 0, math.inf
 
 REGISTRY: dict[str, type["Term"]] = {}
@@ -26,7 +26,7 @@ _PARAMETERS = {
     "base": "int or list of int\n    Positions to drop, from 1: ergm's older form.",
     "by": "str\n    A node attribute: count the nodes of each of its levels apart.",
     "coef": "float or list of float\n    The fixed coefficients.",
-    "cutoff": "int\n    Accepted for ergm's sake. No count is ever cut off.",
+    "cutoff": "int\n    Accepted as in ergm, and ignored. No count is ever cut off.",
     "d": "int or list of int\n    The counts, with one statistic for each.",
     "decay": "float\n    The decay, or where its estimate starts.",
     "diff": "bool\n    Whether each level has its own statistic.",
@@ -49,7 +49,7 @@ _PARAMETERS = {
 
 @dataclass(frozen=True)
 class BoundTerm:
-    """A term, made concrete for one network."""
+    """A term bound to one network: its components, and the facts that fitting uses."""
 
     names: list[str]
     components: list[TermComponent]
@@ -58,21 +58,30 @@ class BoundTerm:
     node_keys: list[np.ndarray] = field(default_factory=list)  # the attributes it reads
     uses_degrees: bool = False
     uses_mutual_layer: bool = False
-    pattern: np.ndarray | None = None  # pairs that differ from others of their kind
-    per_pair: bool = False  # whether any pair may differ so
+    pattern: np.ndarray | None = None  # the pairs at which a sparse covariate is set
+    per_pair: bool = False  # whether each pair may have a value of its own
     counts: bool = False  # whether zero is the statistics' least value
     decay: float | None = None  # if estimated; the last column is then the derivative
     offset: np.ndarray | None = None  # the coefficients, if fixed; NaN until given
 
 
+class _Summand:
+    """Something that makes a formula when a term, a formula or a string is added."""
+
+    def __add__(self, other: Any) -> "Formula":
+        return Formula([self, other])
+
+    def __radd__(self, other: Any) -> "Formula":
+        return Formula([other, self])
+
+
 class _TermType(type):
-    def __add__(cls, other: Any) -> "Formula":  # edges + mutual, without parentheses
-        return Formula([cls, other])
+    __add__ = _Summand.__add__  # allows edges + mutual, without parentheses
 
 
 @dataclass_transform()
 @dataclass(repr=False)
-class Term(metaclass=_TermType):
+class Term(_Summand, metaclass=_TermType):
     """Base of the terms. Add terms to make a :class:`Formula`."""
 
     directed: ClassVar[bool | None] = None  # the graphs it is for; None is both
@@ -112,12 +121,6 @@ class Term(metaclass=_TermType):
     def __sklearn_clone__(self) -> Self:
         return copy.copy(self)
 
-    def __add__(self, other: Any) -> "Formula":
-        return Formula([self, other])
-
-    def __radd__(self, other: Any) -> "Formula":
-        return Formula([other, self])
-
     def __repr__(self) -> str:
         shown = []
         for position, item in enumerate(fields(self)):
@@ -145,7 +148,7 @@ def register(*aliases: str) -> Any:
     return decorate
 
 
-class Formula:
+class Formula(_Summand):
     """A sum of terms, whose arguments a grid search can reach by name.
 
     The first ``gwesp`` term is named ``gwesp``, the second ``gwesp-2``, and so on.
@@ -195,12 +198,6 @@ class Formula:
     def __sklearn_clone__(self) -> "Formula":
         return Formula(self.terms)
 
-    def __add__(self, other: Any) -> "Formula":
-        return Formula([self, other])
-
-    def __radd__(self, other: Any) -> "Formula":
-        return Formula([other, self])
-
     def __repr__(self) -> str:
         return " + ".join(map(repr, self.terms))
 
@@ -245,7 +242,7 @@ class offset(Term):
             raise ValueError("it must hold one term, as in offset(edges).")
         bound = bind(inner, data)
         if bound.decay is not None:
-            raise ValueError("its term needs a fixed decay.")
+            raise ValueError("its term needs a fixed decay. Add fixed=TRUE.")
         values = np.full(len(bound.names), np.nan)
         if self.coef is not None:
             values = as_numbers("coef", self.coef, bound.names)
@@ -254,7 +251,7 @@ class offset(Term):
 
 
 def bind(term: Term, data: TermData) -> BoundTerm:
-    """Make a term concrete, naming it in any error."""
+    """Bind a term to a network, naming it in any error."""
     with errors_about(f"In the term {term!r:.200}"):
         if term.directed not in (None, data.network.directed):
             kind = "directed" if term.directed else "undirected"

@@ -1,4 +1,4 @@
-"""Users' terms: one decorated function, compiled on first use."""
+"""Terms that users define by decorating a change statistic function."""
 
 import inspect
 from collections.abc import Callable

@@ -40,7 +40,7 @@ def _degree_sum(
         names = [f"{name}.{factor.name}{text}" for text in labels for name in names]
         keys, n_nodes = [slots], np.bincount(slots[slots >= 0], minlength=len(labels))
     elif levels is not None:
-        raise ValueError("levels needs an attribute to count by.")
+        raise ValueError("levels needs an attribute. Give one, or drop levels.")
     if among is not None:
         factor = data.factor(among)
         names, within = [f"{name}.{factor.name}" for name in names], factor.codes
@@ -237,12 +237,11 @@ class _WeightedDegree(DecayingTerm):
         names = self.names(f"gw{self.side}deg.fixed", self.label)
         if self.attr is not None:
             if decay is not None:
-                raise ValueError("attr needs a fixed decay.")
+                raise ValueError("attr needs a fixed decay. Add fixed=TRUE.")
             names = [f"gw{self.side}deg{label(self.decay)}"]
         groups = {"by": self.attr, "levels": self.levels}
-        return replace(
-            _degree_sum(data, self.side, names, weights, **groups), decay=decay
-        )
+        bound = _degree_sum(data, self.side, names, weights, **groups)
+        return replace(bound, decay=decay)
 
 
 @register()

@@ -75,7 +75,7 @@ class mutual(Term):
             name = "mutual.same" if self.diff else "mutual"
             return matching.count(name, [component], reach=1)
         if self.same is not None:
-            raise ValueError("give either same or by.")
+            raise ValueError("same and by cannot be combined. Give only one.")
         matching = AttributeMatch.on(data, self.by, True, levels)
         each_end = [
             TermComponent(RECIPROCITY, end=end, numbers=steps, slots=matching.slots)
@@ -201,7 +201,7 @@ def _partner_sum(
 ) -> BoundTerm:
     """Sum `weights` over the shared partners of tied, untied or all pairs."""
     first, second = _LAYERS[kind]
-    if data.network.directed:  # the node that gains may be the pair's first or second
+    if data.network.directed:  # either node of a pair may be the one that gains a tie
         roles = [(first, second, _OUT), (second, first, _IN)]
         gains = [(end, *role) for role in roles for end in _GAINING_ENDS[role[0]]]
     else:
@@ -241,9 +241,8 @@ class _PartnerTerm(Term):
     def bind(self, data: TermData) -> BoundTerm:
         values, stem = as_counts("d", self.d, 0), _typed(data, self.label, self.type)
         names = [f"{stem}{d}" for d in values]
-        return _partner_sum(
-            data, self.pairs, self.type, names, indicators(data, values)
-        )
+        weights = indicators(data, values)
+        return _partner_sum(data, self.pairs, self.type, names, weights)
 
 
 @register("desp")
@@ -369,12 +368,11 @@ class ktriangle(Term):
     def bind(self, data: TermData) -> BoundTerm:
         sizes = as_counts("k", self.k, 1)
         weights = binomials(data, sizes) / np.where(sizes == 1, 3, 1)
-        return _partner_sum(
-            data, TIED, "OTP", [f"ktriangle{k}" for k in sizes], weights
-        )
+        names = [f"ktriangle{k}" for k in sizes]
+        return _partner_sum(data, TIED, "OTP", names, weights)
 
 
 class shared_partner_count(_ClosureTerm):
-    """No statistic: its change is a pair's number of (outgoing two-path) partners."""
+    """A private term whose change statistic is a pair's number of shared partners."""
 
     closed = ("OTP",)

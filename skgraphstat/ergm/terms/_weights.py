@@ -36,7 +36,7 @@ def binomials(data: TermData, sizes: np.ndarray) -> np.ndarray:
 
 
 def running_sum(steps: np.ndarray) -> np.ndarray:
-    """Return the sums of none, one, two... of the steps."""
+    """Return the cumulative sums of the steps, starting from zero."""
     return np.concatenate([np.zeros((1, 1)), np.cumsum(steps[:-1], axis=0)])
 
 
@@ -50,7 +50,7 @@ class DecayingTerm(Term):
     decay_name: ClassVar[str] = "decay"
 
     def weights(self, counts: np.ndarray, decay: float) -> np.ndarray:
-        """``exp(a) * (1 - (1 - exp(-a)) ** d)``, summed so as not to cancel."""
+        """Return ``exp(a) * (1 - (1 - exp(-a)) ** d)``, as a numerically stable sum."""
         return running_sum((-np.expm1(-decay)) ** counts)
 
     def at_decay(self, decay: float) -> Term:
