@@ -18,12 +18,15 @@ _MAX_LAG = 5
 _FALSE_ALARM = 2e-4
 
 
-def is_time_series(unit: np.ndarray, option: bool | str) -> bool:
+def is_time_series(
+    unit: np.ndarray, option: bool | str, false_alarm: float = _FALSE_ALARM
+) -> bool:
     """Resolve the ``time_series`` parameter for centred columns of length 1.
 
     With "auto", the rows count as a time series if, at one of the first lags, the
     autocorrelation is larger than randomly ordered rows would give, either summed over
-    all columns or in at least two single columns.
+    all columns or in at least two single columns. `false_alarm` is roughly the chance
+    of that, at each lag, for independent rows.
     """
     if option != "auto":
         return bool(option)
@@ -34,8 +37,8 @@ def is_time_series(unit: np.ndarray, option: bool | str) -> bool:
     own = np.einsum("ij,ij->i", unit, unit)
     n_pairs = n * (n - 1)
     variance = (np.vdot(products, products) - own @ own) / n_pairs - (p / n_pairs) ** 2
-    pooled_limit = -ndtri(_FALSE_ALARM / 2)
-    column_limit = -ndtri(np.sqrt(_FALSE_ALARM) / (2 * p))
+    pooled_limit = -ndtri(false_alarm / 2)
+    column_limit = -ndtri(np.sqrt(false_alarm) / (2 * p))
     for lag in range(1, min(_MAX_LAG, n // 4) + 1):
         excess = np.einsum("ij,ij->j", unit[lag:], unit[:-lag]) + (n - lag) / n_pairs
         if excess.sum() ** 2 > pooled_limit**2 * (n - lag) * max(variance, 1e-20):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,7 @@ from .._base import check_number
 from ..graph import GraphData
 from . import _generators
 from ._generators import n_pairs
-from ._model import GraphModel, IncompatibleModelError
+from ._model import GraphEstimate, GraphModel, IncompatibleModelError
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,12 @@ class Gilbert(GraphModel):
     def parameter_for(self, n_nodes: int, n_edges: float) -> float:
         return n_edges / n_pairs(n_nodes)
 
+    def stabilize(self, fit: GraphEstimate) -> tuple[np.ndarray, Any]:
+        """Take the arcsine square root, with a continuity correction."""
+        pairs = n_pairs(fit.n_nodes)
+        angle = np.arcsin(np.sqrt((pairs * fit.value + 0.25) / (pairs + 0.5)))
+        return angle, np.array([1 / (4 * pairs + 2)])
+
 
 @dataclass(frozen=True)
 class Geometric(GraphModel):
@@ -90,6 +97,11 @@ class Geometric(GraphModel):
     def parameter_for(self, n_nodes: int, n_edges: float) -> float:
         density = n_edges / n_pairs(n_nodes)
         return brentq(lambda r: _chance_within(r) - density, 0, math.sqrt(2))
+
+    def stabilize(self, fit: GraphEstimate) -> tuple[np.ndarray, Any]:
+        """Keep the variance at least what a Poisson count of edges would give."""
+        least = 1 / (4 * math.pi * n_pairs(fit.n_nodes))
+        return np.sqrt(fit.value**2 + least), np.maximum(fit.stderr() ** 2, least)
 
 
 def _chance_within(r: float) -> float:
@@ -150,7 +162,7 @@ class BarabasiAlbert(GraphModel):
         if self.n_links is not None:
             return self
         _check_edge_count(self, n_nodes, n_edges, n_nodes - 1, n_nodes**2 // 4)
-        # The largest m with m (n - m) <= edges, then the way towards m + 1.
+        # Find the largest m with m (n - m) <= n_edges, then interpolate towards m + 1.
         whole = int((n_nodes - math.sqrt(n_nodes**2 - 4 * n_edges)) / 2)
         extra = n_edges - whole * (n_nodes - whole)
         return BarabasiAlbert(whole + (extra and extra / (n_nodes - 2 * whole - 1)))
@@ -181,7 +193,8 @@ class WattsStrogatz(GraphModel):
     n_neighbors: float | None = None
 
     name = "watts_strogatz"
-    warp = 2.0  # the count of rewired edges is like a Poisson one: its root is steady
+    # The count of rewired edges is nearly Poisson, so its root has a constant variance.
+    warp = 2.0
 
     def __post_init__(self) -> None:
         check_number("n_neighbors", self.n_neighbors, 2, also=[None])
@@ -210,6 +223,11 @@ class WattsStrogatz(GraphModel):
 
     def exact_edge_count(self, n_nodes: int, n_edges: int) -> int | None:
         return None if n_edges % n_nodes else n_edges
+
+    def stabilize(self, fit: GraphEstimate) -> tuple[np.ndarray, Any]:
+        """Take the square root. No estimate beats a count of the rewired edges."""
+        least = (1 - fit.value) / (4 * fit.n_edges)
+        return np.sqrt(fit.value), np.maximum(fit.warped_stderr() ** 2, least)
 
 
 @dataclass(frozen=True)
@@ -244,9 +262,12 @@ class KRegular(GraphModel):
         return 2 * n_edges / n_nodes
 
     def exact_edge_count(self, n_nodes: int, n_edges: int) -> int:
-        return (
-            int(self.nearest(n_nodes, np.array(2 * n_edges / n_nodes))) * n_nodes // 2
-        )
+        degree = int(self.nearest(n_nodes, np.array(2 * n_edges / n_nodes)))
+        return degree * n_nodes // 2
+
+
+_BUILT_IN = ErdosRenyi, Gilbert, Geometric, BarabasiAlbert, WattsStrogatz, KRegular
+MODELS_BY_NAME: dict[str, GraphModel] = {model.name: model() for model in _BUILT_IN}
 
 
 def _check_edge_count(

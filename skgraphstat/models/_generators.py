@@ -73,7 +73,7 @@ def rewired_ring(
 
 
 def regular_graph(n_nodes: int, degree: int, rng: Generator) -> GraphData:
-    """Shuffle a ring lattice by swaps, until what is left of it is far below chance."""
+    """Randomise a ring lattice by edge swaps, until no trace of it is detectable."""
     check_size(n_nodes * degree / 2)
     if degree > (n_nodes - 1) / 2:  # swaps stall in a dense graph
         absent = regular_graph(n_nodes, n_nodes - 1 - degree, rng).adjacency.toarray()
@@ -85,7 +85,7 @@ def regular_graph(n_nodes: int, degree: int, rng: Generator) -> GraphData:
     edges = rng.permutation(n_nodes).astype(np.int32)[np.vstack([ring, diameters])]
     if len(edges):
         accepted = 0.94 * (1 - degree / (n_nodes - 1)) ** 2
-        # An edge escapes a sweep if its own offer fails and no other edge's takes it.
+        # An edge survives a sweep if its own swap is refused and no other picks it.
         escape = (1 - accepted) * math.exp(-accepted)
         left = 0.1 / math.sqrt(len(edges) + 1000)
         table, state = _pair_table(n_nodes, edges, rng), kernel_rng(rng)

@@ -2,20 +2,8 @@
 
 from typing import Any
 
-from . import _catalogue
+from ._catalogue import MODELS_BY_NAME
 from ._model import CustomModel, GraphModel
-
-_BY_NAME = {
-    model.name: model
-    for model in (
-        _catalogue.ErdosRenyi(),
-        _catalogue.Gilbert(),
-        _catalogue.Geometric(),
-        _catalogue.BarabasiAlbert(),
-        _catalogue.WattsStrogatz(),
-        _catalogue.KRegular(),
-    )
-}
 
 
 def as_model(model: Any, bounds: Any = None) -> GraphModel:
@@ -42,11 +30,11 @@ def as_model(model: Any, bounds: Any = None) -> GraphModel:
     """
     if isinstance(model, GraphModel):
         return model
-    if isinstance(model, str) and model in _BY_NAME:
-        return _BY_NAME[model]
+    if isinstance(model, str) and model in MODELS_BY_NAME:
+        return MODELS_BY_NAME[model]
     if isinstance(model, type) or not callable(model):
         raise ValueError(
-            f"model must be one of {', '.join(map(repr, _BY_NAME))}, an instance from "
+            f"model must be one of {list(MODELS_BY_NAME)}, an instance from "
             "skgraphstat.models, or a function (n_nodes, parameter, rng); got "
             f"{model!r}."
         )

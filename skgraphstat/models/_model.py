@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, overload
+from typing import Any, ClassVar, NamedTuple, overload
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from .._runtime import RandomStateLike, spawn_seeds
 from ..graph import GraphData
 
 MAX_NODES = 100_000_000  # of one draw
-MAX_PARAMETERS = 5  # the search draws from a box, whose corners multiply beyond this
+MAX_PARAMETERS = 5  # The draws that a search needs grow too fast beyond this.
 
 
 class IncompatibleModelError(ValueError):
@@ -32,6 +32,16 @@ class IncompatibleModelError(ValueError):
     """
 
 
+class GraphEstimate(NamedTuple):
+    """One graph's estimate. Its standard errors are computed only on demand."""
+
+    n_nodes: int
+    n_edges: int
+    value: np.ndarray
+    stderr: Callable[[], np.ndarray]
+    warped_stderr: Callable[[], np.ndarray]  # on the scale that `warp` defines
+
+
 class GraphModel(ABC):
     """A family of random graphs, indexed by a parameter.
 
@@ -45,9 +55,9 @@ class GraphModel(ABC):
     integer : bool or tuple of bool
         Whether the parameter is a whole number; for several, all of them or each.
     settled_by_edges : bool
-        Whether the edge count says all that a graph can say about the parameter.
+        Whether the edge count is a sufficient statistic for the parameter.
     warp : float
-        Searches, and the prior of model selection, are even in the parameter to the
+        Searches, and the prior of model selection, are uniform in the parameter to the
         power ``1 / warp``.
 
     Examples
@@ -116,10 +126,8 @@ class GraphModel(ABC):
         check_number("n_nodes", n_nodes, 1, MAX_NODES, integer=True)
         check_number("n_samples", n_samples, 1, integer=True, also=[None])
         n_nodes = int(n_nodes)
-        bounds, values = (
-            check_bounds(self.bounds(n_nodes)),
-            np.ravel(parameter).tolist(),
-        )
+        bounds = check_bounds(self.bounds(n_nodes))
+        values = np.ravel(parameter).tolist()
         if len(values) != len(bounds):
             raise ValueError(
                 f"Model {self.name!r} takes {len(bounds)} parameter values; got "
@@ -150,10 +158,8 @@ class GraphModel(ABC):
             drawn = self.draw(n_nodes, parameter, rng)
             graph = check_graph(drawn, binary=True, name=name)
         except Exception as error:
-            error.add_note(
-                f"(In model {self.name!r}, on {n_nodes} nodes, at parameter "
-                f"{parameter}.)"
-            )
+            where = f"on {n_nodes} nodes, at parameter {parameter}"
+            error.add_note(f"(In model {self.name!r}, {where}.)")
             raise
         if graph.n_nodes != n_nodes:
             raise ValueError(
@@ -163,7 +169,7 @@ class GraphModel(ABC):
         return graph
 
     def plain(self, point: np.ndarray) -> Any:
-        """Return a vector of parameter values as users see it: one is a number."""
+        """Return parameter values for users: a number if there is one, or an array."""
         whole = self.integer and np.all(self.integer)
         values = self._rounded(point).astype(int if whole else float)
         return values.item() if values.size == 1 else values
@@ -178,7 +184,7 @@ class GraphModel(ABC):
         return np.where(self.integer, points.round(), points)
 
     def match(self, n_nodes: int, n_edges: int) -> "GraphModel":
-        """Return the model with its open settings taken from a graph's size."""
+        """Return the model with its unset options taken from a graph's size."""
         return self
 
     def moment(self, density: float) -> str | None:
@@ -191,6 +197,18 @@ class GraphModel(ABC):
     def parameter_for(self, n_nodes: int, n_edges: float) -> float | None:
         """Return the parameter that gives this many edges on average, if known."""
         return None
+
+    def stabilize(self, fit: GraphEstimate) -> tuple[np.ndarray, Any]:
+        """Return an estimate and its variance on a variance-stabilising scale.
+
+        :class:`~skgraphstat.GraphMixture` clusters graphs on this scale. By default it
+        is the parameter's own, and whole numbers get the variance of rounding. `fit`
+        has the graph's ``n_nodes`` and ``n_edges``, its estimate ``value``, and the
+        method ``stderr()``.
+        """
+        exact = self.settled_by_edges and self.integer
+        rounding = np.where(self.integer, 1 / 12, 1e-18)
+        return fit.value, (not exact) * fit.stderr() ** 2 + rounding
 
     def exact_edge_count(self, n_nodes: int, n_edges: int) -> int | None:
         """Return the edge count at which to simulate such a graph, if it matters.
@@ -210,7 +228,7 @@ class CustomModel(GraphModel):
     function : callable
         ``function(n_nodes, parameter, rng)`` returns an undirected graph, in any
         container. `parameter` is a number, or an array if there are several; `rng`
-        is a :class:`numpy.random.Generator`, and must be the only source of chance.
+        is a :class:`numpy.random.Generator`, from which all random numbers must come.
     bounds : (low, high), or a list of up to five of them
         The range of each parameter.
     name : str, optional

@@ -36,8 +36,8 @@ MODELS = {
     "watts_strogatz": ("Watts-Strogatz", "Rewiring probability"),
     "k_regular": ("k-regular", "Degree"),
 }
-# A few huge eigenvalues would squeeze all the others into a spike, so where this share
-# of the mass lies in under a quarter of the grid, the view is cut to it.
+# A few huge eigenvalues would squeeze all the others into a spike. So if this share of
+# the mass lies in less than a quarter of the grid, the plot shows only that part.
 BULK = 0.98
 
 

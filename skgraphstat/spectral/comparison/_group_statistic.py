@@ -1,40 +1,67 @@
-"""Statistics that compare groups of graphs, and their null distributions.
+"""The statistics that compare the spectral densities of groups of graphs.
 
-A resample is a matrix that counts how often each graph stands in each group, so every
-group mean of every resample comes from one matrix product.
+Each resample is turned into counts of how often each graph falls in each group, so one
+matrix product gives every group mean of every resample.
 """
 
-from dataclasses import dataclass
-from functools import partial
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.random import Generator, SeedSequence
+from numpy.random import SeedSequence
 from scipy.stats import rankdata
 
-from ..._runtime import batches, child_seed, parallel_map
+from ..._runtime import batches
+from ..._stats._resampling import ResamplingDesign, null_batches
 from ..density._grid import DensityGrid
 
-_TASK_CELLS = 2**21  # resamples times groups times columns (or graphs) in one task
-_BLOCK_CELLS = 2**15  # the same in one step, to stay in the processor's cache
-_MIN_BLOCK = 16  # resamples, so that the product is worth reading the densities for
-_LEAST_SPREAD = 1e-14  # identical graphs differ by rounding, which is not evidence
+# Resamples times groups times grid points (or graphs), in one parallel task and in one
+# step of it. A step is small enough to stay in the processor's cache.
+_TASK_CELLS, _BLOCK_CELLS = 2**21, 2**15
+_MIN_BLOCK = 16  # Fewer resamples a step would spend the time on reading the densities.
+_LEAST_SPREAD = 1e-14  # Identical graphs differ by rounding, which is not evidence.
 
 
 @dataclass(frozen=True)
 class GroupStatistic:
-    """What is compared: densities by JS, and each column of `scalars` by its means."""
+    """Compares `densities` by JS divergence, and columns of `scalars` by means."""
 
+    design: ResamplingDesign
     grid: DensityGrid
     densities: np.ndarray | None
     scalars: np.ndarray
     studentize: bool
 
     def take(self, rows: np.ndarray) -> "GroupStatistic":
+        """Return the same statistic for some of the graphs."""
+        design, scalars = self.design.take(rows), self.scalars[rows]
         densities = None if self.densities is None else self.densities[rows]
-        return GroupStatistic(self.grid, densities, self.scalars[rows], self.studentize)
+        return replace(self, design=design, densities=densities, scalars=scalars)
 
-    def statistics(self, counts: np.ndarray) -> np.ndarray:
-        """Turn counts by group, resample and graph into one row a resample."""
+    def resample(
+        self, n_resamples: int, seed: SeedSequence, n_jobs: int | None, verbose: int
+    ) -> tuple[float, np.ndarray]:
+        """Return the observed statistic and its null distribution.
+
+        Several statistics are combined by their smallest p-value p, as -log p.
+        """
+        design, n_graphs = self.design, len(self.scalars)
+        cells = design.n_groups * max(n_graphs, self.grid.size)
+        size = max(math.ceil(_TASK_CELLS / cells), _MIN_BLOCK)
+        null = null_batches(self, design, n_resamples, seed, size, n_jobs, verbose)
+        table = np.vstack([self(np.arange(n_graphs)[None]), *null])
+        if design.bootstrap and self.studentize:
+            # The bootstrap understates the variance of a mean by (n - 1) / n.
+            table[1:] /= 1 - 1 / n_graphs
+        if table.shape[1] > 1:
+            # Single precision makes ties of values that differ only by rounding.
+            ranks = rankdata(-table.astype(np.float32), "max", axis=0)
+            table = -np.log(ranks.min(axis=1, keepdims=True) / len(table))
+        return float(table[0, 0]), table[1:, 0]
+
+    def __call__(self, orders: np.ndarray) -> np.ndarray:
+        """Return one row of statistics for each row order."""
+        counts = self.design.group_counts(orders)
         n_groups, n_resamples, _ = counts.shape
         columns = [self._scalar_statistics(counts)]
         if self.densities is not None:
@@ -48,11 +75,12 @@ class GroupStatistic:
     def _js(
         self, counts: np.ndarray, densities: np.ndarray, squares: np.ndarray
     ) -> np.ndarray:
-        """Return JS; studentized, times the groups' pooled spread over Welch's.
+        """Return the JS divergence, with Welch's correction if `studentize`.
 
-        Under equal mean densities, JS is on average proportional to Welch's spread: the
+        Under equal mean densities, the expected JS divergence is proportional to the
         integral of sum_k Var(mean density k) / pooled density. Resampling from the
-        pooled graphs knows only the pooled one. For equal groups the two are the same.
+        pooled graphs gives every group the pooled variance instead, so the divergence
+        is multiplied by the ratio of the two. That ratio is 1 for groups of one size.
         """
         sizes = counts[:, :1].sum(axis=2)
         means = counts @ densities / sizes[..., None]
@@ -63,12 +91,11 @@ class GroupStatistic:
         variances = _variances(counts, means, squares) / (means.mean(axis=0) + 1e-300)
         spreads = self.grid.integral(variances) + _LEAST_SPREAD
         pooled = np.average(spreads, axis=0, weights=sizes[:, 0] - 1)
-        return (
-            divergence * pooled / np.average(spreads, axis=0, weights=1 / sizes[:, 0])
-        )
+        welch = np.average(spreads, axis=0, weights=1 / sizes[:, 0])
+        return divergence * pooled / welch
 
     def _scalar_statistics(self, counts: np.ndarray) -> np.ndarray:
-        """Return the variance of the group means; studentized, Welch's t squared."""
+        """Return the variance of the group means, or Welch's t squared."""
         unit = np.abs(self.scalars).max(axis=0) + 1e-300 if self.studentize else 1.0
         values = (self.scalars - self.scalars.mean(axis=0)) / unit
         sizes = counts[:, :1].sum(axis=2, keepdims=True)
@@ -86,95 +113,9 @@ def _variances(
 ) -> np.ndarray:
     """Return each group's variance, from its pairs of distinct graphs.
 
-    A bootstrap's repeats would otherwise shrink it just where they inflate the
-    difference of the means, and cost power.
+    Graphs that a bootstrap repeats would otherwise shrink the variance in the very
+    resamples where they inflate the difference of the means, which costs power.
     """
     shares = counts / counts[:, :1].sum(axis=2, keepdims=True)
     distinct = np.maximum(1 - (shares**2).sum(axis=2, keepdims=True), 1e-3)
     return np.maximum(shares @ squares - means**2, 0.0) / distinct
-
-
-@dataclass(frozen=True)
-class ResamplingDesign:
-    """Each graph's group and stratum, as codes from 0, and how to resample them."""
-
-    groups: np.ndarray
-    strata: np.ndarray
-    bootstrap: bool
-
-    @property
-    def n_groups(self) -> int:
-        return int(self.groups.max()) + 1
-
-    @property
-    def mixed(self) -> bool:
-        """Whether some stratum holds more than one group."""
-        cells = np.unique(self.strata * self.n_groups + self.groups)
-        return len(cells) > len(np.unique(self.strata))
-
-    def take(self, rows: np.ndarray) -> "ResamplingDesign":
-        groups = np.unique(self.groups[rows], return_inverse=True)[1]
-        return ResamplingDesign(groups, self.strata[rows], self.bootstrap)
-
-    def counts(self, picks: np.ndarray) -> np.ndarray:
-        """Count the graphs that resamples put in each place, by that place's group."""
-        n_resamples, n_graphs = picks.shape
-        cells = (self.groups * n_resamples + np.arange(n_resamples)[:, None]) * n_graphs
-        counts = np.bincount(
-            (cells + picks).ravel(), minlength=self.n_groups * picks.size
-        )
-        return counts.reshape(self.n_groups, *picks.shape).astype(float)
-
-    def draw(self, n_resamples: int, rng: Generator) -> np.ndarray:
-        shape = (n_resamples, len(self.groups))
-        if self.bootstrap:
-            return rng.integers(len(self.groups), size=shape)
-        picks = np.empty(shape, dtype=np.intp)
-        places = np.argsort(self.strata, kind="stable")
-        picks[:, places] = np.argsort(self.strata + rng.random(shape), axis=1)
-        return picks
-
-
-def resample(
-    comparison: GroupStatistic,
-    design: ResamplingDesign,
-    n_resamples: int,
-    seed: SeedSequence,
-    n_jobs: int | None,
-    verbose: int,
-) -> tuple[float, np.ndarray]:
-    """Return the observed statistic and its null distribution.
-
-    Several statistics are combined by their smallest p-value p, as -log p.
-    """
-    n_graphs = len(design.groups)
-    observed = comparison.statistics(design.counts(np.arange(n_graphs)[None]))
-    cost = design.n_groups * max(n_graphs, comparison.grid.size)
-    runs = batches([min(cost, _TASK_CELLS / _MIN_BLOCK)] * n_resamples, _TASK_CELLS)
-    null = parallel_map(
-        partial(_null_statistics, comparison, design),
-        [(run.stop - run.start, child_seed(seed, run.start)) for run in runs],
-        n_jobs=n_jobs,
-        verbose=verbose,
-        description="Resamples",
-    )
-    table = np.vstack([observed, *null])
-    if table.shape[1] > 1:
-        ranks = rankdata(
-            -table.astype(np.float32), "max", axis=0
-        )  # ties within rounding
-        table = -np.log(ranks.min(axis=1, keepdims=True) / len(table))
-    return float(table[0, 0]), table[1:, 0]
-
-
-def _null_statistics(
-    comparison: GroupStatistic, design: ResamplingDesign, task: tuple[int, SeedSequence]
-) -> np.ndarray:
-    n_resamples, seed = task
-    picks = design.draw(n_resamples, np.random.default_rng(seed))
-    statistics = comparison.statistics(design.counts(picks))
-    if design.bootstrap and comparison.studentize:
-        # Resampled means vary by (n - 1) / n of what distinct graphs lead one to
-        # expect.
-        statistics /= 1 - 1 / len(design.groups)
-    return statistics

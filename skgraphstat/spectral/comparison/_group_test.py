@@ -13,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 from ..._base import GraphEstimator, check_graphs, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, child_seed
 from ..._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
-from ..density._spectral_density import SpectralDensity
+from ..._stats._resampling import MAX_RESAMPLES, ResamplingDesign
+from ..density._smoothing import smooth_spectra
 from ..density._spectrum import Spectrum
-from ._group_statistic import GroupStatistic, ResamplingDesign, resample
+from ._group_statistic import GroupStatistic
 
-MAX_RESAMPLES = 10_000_000
-_MIN_POINTS = 128  # for smooth plots; integrals need fewer
+_RESAMPLINGS = ("auto", "bootstrap", "permutation")
+_DENSITY_OPTIONS = ("bandwidth", "bandwidth_factor", "scale", "matrix", "solver", "tol")
 
 
 class JSBootstrapTest(ClassifierMixin, GraphEstimator):
@@ -34,9 +35,9 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         "auto" is the bootstrap from the pooled graphs or, if :meth:`fit` is given
         `strata`, permutation within them.
     studentize : bool, default=True
-        Whether to allow for each group's own spread, as Welch's t does. Without it, a
-        small and variable group differs from a large and steady one too often. False is
-        the test of Takahashi and others (2012).
+        Whether to allow for unequal variances, as Welch's t test does. Without this, a
+        small group of high variance is found to differ from a large group of low
+        variance too often. False gives the test of Takahashi and others (2012).
     statistic : {"js", "combined", "entropy"}, default="js"
         "combined" takes the smallest p-value of JS, the second to fourth spectral
         moments and the largest eigenvalue, and corrects it by the same resamples.
@@ -122,9 +123,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         self
         """
         check_number("n_resamples", self.n_resamples, 1, MAX_RESAMPLES, integer=True)
-        check_option(
-            "resampling", self.resampling, ("auto", "bootstrap", "permutation")
-        )
+        check_option("resampling", self.resampling, _RESAMPLINGS)
         check_option("studentize", self.studentize, (True, False))
         check_option("statistic", self.statistic, ("js", "combined", "entropy"))
         seed = as_seed(self.random_state)
@@ -134,30 +133,28 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         if strata is None and self.scale == "auto" and self.matrix == "adjacency":
             _warn_of_sizes(np.array([graph.n_nodes for graph in graphs]), design)
 
-        shared = self.get_params().keys() & SpectralDensity().get_params().keys()
-        options = {name: getattr(self, name) for name in shared}
-        options["random_state"] = seed
-        solver, spectra, grid, densities = SpectralDensity(**options)._smooth(
-            graphs, min_size=_MIN_POINTS
+        options = {name: getattr(self, name) for name in _DENSITY_OPTIONS}
+        solver, spectra, grid, densities = smooth_spectra(
+            graphs,
+            random_state=seed,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            **options,
         )
         entropies = grid.entropy(densities)
         if self.statistic == "entropy":
-            comparison = GroupStatistic(grid, None, entropies[:, None], self.studentize)
+            curves, scalars = None, entropies[:, None]
         else:
-            scalars = [
-                _moments(s) if self.statistic == "combined" else [] for s in spectra
-            ]
-            comparison = GroupStatistic(
-                grid, densities, np.array(scalars), self.studentize
-            )
-        self.statistic_, self.null_distribution_ = resample(
-            comparison, design, self.n_resamples, seed, self.n_jobs, self.verbose
+            combined, curves = self.statistic == "combined", densities
+            scalars = np.array([_moments(s) if combined else [] for s in spectra])
+        statistic = GroupStatistic(design, grid, curves, scalars, self.studentize)
+        observed, null = statistic.resample(
+            self.n_resamples, seed, self.n_jobs, self.verbose
         )
 
         members = [design.groups == group for group in range(len(classes))]
-        self.pvalue_ = float(
-            monte_carlo_pvalue(self.statistic_, self.null_distribution_)
-        )
+        self.statistic_, self.null_distribution_ = observed, null
+        self.pvalue_ = monte_carlo_pvalue(observed, null)
         self.classes_, self.grid_ = classes, grid.points
         self.densities_ = np.array([densities[rows].mean(axis=0) for rows in members])
         self.density_stderr_ = np.array(
@@ -165,12 +162,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         )
         self.mean_entropies_ = np.array([entropies[rows].mean() for rows in members])
         self.js_divergence_ = float(grid.js(*self.densities_))
-        self._solver, self._comparison, self._groups, self._seed = (
-            solver,
-            comparison,
-            design,
-            seed,
-        )
+        self._solver, self._statistic, self._seed = solver, statistic, seed
         return self
 
     def pairwise(self, correction: str | None = "holm") -> pd.DataFrame:
@@ -190,20 +182,15 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         """
         check_is_fitted(self)
         check_correction(correction)
-        rows = []
+        rows, n_resamples = [], len(self.null_distribution_)
         for a, b in itertools.combinations(range(len(self.classes_)), 2):
-            kept = np.isin(self._groups.groups, (a, b))
-            design = self._groups.take(kept)
-            statistic, null = resample(
-                self._comparison.take(kept),
-                design,
-                len(self.null_distribution_),
-                child_seed(self._seed, a, b),
-                self.n_jobs,
-                self.verbose,
+            pair = self._statistic.take(np.isin(self._statistic.design.groups, (a, b)))
+            statistic, null = pair.resample(
+                n_resamples, child_seed(self._seed, a, b), self.n_jobs, self.verbose
             )
-            divergence = float(self._comparison.grid.js(*self.densities_[[a, b]]))
-            pvalue = monte_carlo_pvalue(statistic, null) if design.mixed else np.nan
+            divergence = float(pair.grid.js(*self.densities_[[a, b]]))
+            comparable = pair.design.has_mixed_stratum
+            pvalue = monte_carlo_pvalue(statistic, null) if comparable else np.nan
             rows.append((*self.classes_[[a, b]], divergence, statistic, pvalue))
         columns = ["group_1", "group_2", "js_divergence", "statistic", "pvalue"]
         table = pd.DataFrame(rows, columns=columns)
@@ -223,7 +210,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         ndarray of shape (n_graphs,)
         """
         check_is_fitted(self)
-        graphs, grid = check_graphs(X, weight=self.weight), self._comparison.grid
+        graphs, grid = check_graphs(X, weight=self.weight), self._statistic.grid
         spectra = self._solver.spectra(graphs, self.n_jobs, self.verbose)
         densities = grid.densities(spectra, self._solver.bandwidth)
         divergences = [grid.js(densities, mean) for mean in self.densities_]
@@ -253,30 +240,26 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         classes, groups = _encode("y", y, n_graphs)
         sizes = np.bincount(groups)
         if len(classes) < 2:
-            raise ValueError(
-                f"y names one group, {classes[0]}; a test needs two or more."
-            )
+            raise ValueError(f"y has only one group, {classes[0]}. Pass two or more.")
         if sizes.min() < 2:
             raise ValueError(
-                f"Group {classes[sizes.argmin()]} has one graph, which shows nothing "
-                "of its spread. To compare single graphs under a model, use "
-                "parameter_test."
+                f"Group {classes[sizes.argmin()]} has one graph, so its variance is "
+                "unknown. To compare single graphs under a model, use parameter_test."
             )
         if strata is None:
-            return classes, ResamplingDesign(
-                groups, np.zeros_like(groups), self.resampling != "permutation"
-            )
+            bootstrap = self.resampling != "permutation"
+            return classes, ResamplingDesign(groups, np.zeros_like(groups), bootstrap)
         if self.resampling == "bootstrap":
             raise ValueError(
-                'resampling="bootstrap" cannot be used with strata: on 15 pairs it '
-                'rejects 35% of true nulls. Use resampling="auto", which permutes.'
+                'resampling="bootstrap" pools all the graphs, so it cannot respect '
+                'strata. Use resampling="auto", which permutes within them.'
             )
         _, codes = _encode("strata", strata, n_graphs)
         design = ResamplingDesign(groups, codes, bootstrap=False)
-        if not design.mixed:
+        if not design.has_mixed_stratum:
             raise ValueError(
-                "No stratum holds more than one group, so groups cannot be told from "
-                "strata. Give as strata the sites or pairs that the groups share."
+                "No stratum holds more than one group, so the effect of the groups is "
+                "confounded with the strata. Pass sites or pairs that the groups share."
             )
         return classes, design
 
@@ -307,8 +290,7 @@ def _encode(name: str, labels: Any, n_graphs: int) -> tuple[np.ndarray, np.ndarr
     missing = pd.isna(np.asarray(labels, dtype=object)).ravel()
     if missing.any():
         raise ValueError(
-            f"{name} is missing for graph {missing.argmax()}. Label it, or leave it "
-            "out."
+            f"{name} is missing for graph {missing.argmax()}. Label it or drop it."
         )
     codes, distinct = pd.factorize(np.ravel(np.asarray(labels)), sort=True)
     return distinct, codes
@@ -317,7 +299,7 @@ def _encode(name: str, labels: Any, n_graphs: int) -> tuple[np.ndarray, np.ndarr
 def _moments(spectrum: Spectrum) -> list[float]:
     """Return the second to fourth moments, and the largest eigenvalue."""
     moments = [spectrum.masses @ spectrum.values**power for power in (2, 3, 4)]
-    if abs(moments[1]) < 1e-10 * moments[0] ** 1.5:  # no triangles, but for rounding
+    if abs(moments[1]) < 1e-10 * moments[0] ** 1.5:  # 0 up to rounding
         moments[1] = 0.0
     return [*moments, spectrum.values[-1]]
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._base import check_number
 from ..._stats import monte_carlo_pvalue
-from ..fitting._fitter import MAX_DRAWS
 from ..fitting._parameter_estimator import GraphParameterEstimator
+from ..simulation._simulator import MAX_DRAWS, Purpose
 
 
 @dataclass(frozen=True)
@@ -66,17 +66,13 @@ def parameter_test(
     fitted = GraphParameterEstimator(model, **options).fit(graphs)
     if len(fitted._graphs) < 2:
         raise ValueError("Got one graph. Pass a list with one graph from each group.")
-    null = [
-        fitted._fitter.bootstrap(
-            [(graph.n_nodes, graph.n_edges)] * n_resamples,
-            fitted._pooled,
-            index,
-            fitted.verbose,
-        )
-        for index, graph in enumerate(fitted._graphs)
-    ]
-    # By replicate, graph and parameter. Standardising the observed replicate along with
-    # the others keeps them exchangeable.
+    null = []
+    for index, graph in enumerate(fitted._graphs):
+        sizes = [(graph.n_nodes, graph.n_edges)] * n_resamples
+        key = (Purpose.PARAMETER_TEST, index)
+        null += [fitted._fitter.bootstrap(sizes, fitted._pooled, key, fitted.verbose)]
+    # The table is indexed by replicate, graph and parameter. Standardising the observed
+    # replicate along with the others keeps them exchangeable.
     table = np.concatenate([fitted._estimates[None], np.stack(null, axis=1)])
     precision = 1 / np.maximum(table.var(axis=0), 1e-20)
     table -= table[:, :1].copy()

@@ -12,13 +12,18 @@ from scipy.sparse.linalg import eigsh
 from ..._base import check_graphs, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
 from ..._stats import monte_carlo_pvalue
+from ..._stats._autocorrelation import is_time_series
+from ..._stats._resampling import MAX_RESAMPLES
 from ...graph._data import CSR
 from ..density._solver import SpectrumSolver
-from ._group_test import MAX_RESAMPLES
 
-_DENSE_NODES = 150  # up to here, all eigenvalues cost less than ARPACK's one
+_DENSE_NODES = 150  # Up to this size, a dense solver is faster than ARPACK.
 _TASK_ENTRIES = 2e5
-_DIGITS = 1e-10  # radii that agree to this share differ by rounding, and are ties
+_TIE_TOLERANCE = 1e-10  # Radii that agree to this relative precision are ties.
+# The chance, at each lag, that independent graphs are taken for a time series. Two
+# short series carry little evidence, so a stricter limit misses autocorrelation that
+# inflates the test's level. A false alarm costs only a few effective pairs.
+_FALSE_ALARM = 0.02
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class GraphCorrelationResult:
     pvalue : float
         Two-sided.
     n_effective : float
-        The number of independent pairs that the p-value counts on.
+        The number of independent pairs that the p-value assumes.
     """
 
     statistic: float
@@ -81,9 +86,7 @@ def _radii(graphs: list[CSR]) -> np.ndarray:
     radii = np.zeros(len(graphs))
     small = [index for index, csr in enumerate(graphs) if csr.n_nodes <= _DENSE_NODES]
     spectra = SpectrumSolver(scale=None).solve([graphs[index] for index in small])
-    radii[small] = [
-        max(spectrum.values[-1], -spectrum.values[0]) for spectrum in spectra
-    ]
+    radii[small] = [max(s.values[-1], -s.values[0]) for s in spectra]
     for index, csr in enumerate(graphs):
         if csr.n_nodes > _DENSE_NODES and len(csr.indices):
             unit, signed = np.abs(csr.weights).max(), (csr.weights < 0).any()
@@ -113,7 +116,7 @@ def graph_correlation(
     method : {"spearman", "pearson"}, default="spearman"
     time_series : "auto" or bool, default="auto"
         Whether to allow for autocorrelation, by Bartlett's effective sample size for
-        two first-order autoregressions. "auto" does if both series show it.
+        two first-order autoregressions. "auto" does so if a test finds it.
     **options
         Parameters of :func:`spectral_radius`.
 
@@ -141,24 +144,21 @@ def graph_correlation(
         )
     if method == "spearman":
         x, y = stats.rankdata(x), stats.rankdata(y)
+    pair = np.array([x - x.mean(), y - y.mean()])
+    pair /= np.linalg.norm(pair, axis=1, keepdims=True)
     correlation, n = float(np.corrcoef(x, y)[0, 1]), len(x)
 
-    lagged = np.array([_autocorrelations(series[None], 1)[0, 0] for series in (x, y)])
-    lagged = np.clip(lagged + (1 + 4 * lagged) / n, -0.99, 0.99)  # less its bias
     n_effective = float(n)
-    if time_series and (
-        time_series != "auto" or np.abs(lagged).min() > 2 / math.sqrt(n)
-    ):
+    if is_time_series(pair.T, time_series, _FALSE_ALARM):
+        lagged = _autocorrelations(pair, 1)[:, 0]
+        lagged = np.clip(lagged + (1 + 4 * lagged) / n, -0.99, 0.99)  # without its bias
         product = max(float(lagged.prod()), 0.0)
         n_effective = min(n * (1 - product) / (1 + product) + 1, n)
     dof = max(n_effective - 2, 1.0)
     pvalue = 2 * stats.beta.sf((1 + abs(correlation)) / 2, dof / 2, dof / 2)
-    least = (
-        2 / math.factorial(min(n, 170)) if method == "spearman" else 0.0
-    )  # of n! orders
-    return GraphCorrelationResult(
-        correlation, float(np.clip(pvalue, least, 1)), n_effective
-    )
+    if method == "spearman":  # Two of the n! orders give a perfect correlation.
+        pvalue = max(pvalue, 2 / math.factorial(min(n, 170)))
+    return GraphCorrelationResult(correlation, float(min(pvalue, 1)), n_effective)
 
 
 def graph_autocorrelation(
@@ -207,23 +207,19 @@ def graph_autocorrelation(
     check_number("max_lag", max_lag, 1, n - 1, integer=True, also=[None])
     max_lag = max_lag or min(int(10 * math.log10(n)), n - 1)
     (observed,) = _autocorrelations(radii[None], max_lag)
+    runs = batches([n] * n_resamples, 2**20)
+    copies = (np.tile(radii, (run.stop - run.start, 1)) for run in runs)
     null = np.vstack(
-        [
-            _autocorrelations(
-                rng.permuted(np.tile(radii, (run.stop - run.start, 1)), axis=1), max_lag
-            )
-            for run in batches([n] * n_resamples, 2**20)
-        ]
+        [_autocorrelations(rng.permuted(c, axis=1), max_lag) for c in copies]
     )
-    centre = -(n - np.arange(1, max_lag + 1)) / (n * (n - 1))  # its mean over shuffles
-    pvalues = list(
-        map(monte_carlo_pvalue, abs(observed - centre), abs(null - centre).T)
-    )
+    centre = -(n - np.arange(1, max_lag + 1)) / (n * (n - 1))  # the mean over shuffles
+    pvalues = [*map(monte_carlo_pvalue, abs(observed - centre), abs(null - centre).T)]
     lags = pd.RangeIndex(1, max_lag + 1, name="lag")
     return pd.DataFrame({"autocorrelation": observed, "pvalue": pvalues}, lags)
 
 
 def _series(name: str, graphs: Any, options: dict[str, Any]) -> np.ndarray:
+    """Return the spectral radii, scaled, with near ties replaced by their mean."""
     radii = spectral_radius(graphs, **options)
     if len(radii) < 4:
         raise ValueError(
@@ -231,9 +227,8 @@ def _series(name: str, graphs: Any, options: dict[str, Any]) -> np.ndarray:
         )
     order = radii.argsort()
     levels = np.empty_like(order)
-    levels[order] = (
-        np.cumsum(np.diff(radii[order], prepend=-np.inf) > _DIGITS * radii[order]) - 1
-    )
+    is_new = np.diff(radii[order], prepend=-np.inf) > _TIE_TOLERANCE * radii[order]
+    levels[order] = np.cumsum(is_new) - 1
     if not levels.any():
         raise ValueError(
             f"All the graphs in {name} have spectral radius {radii[0]:.6g}, so nothing "

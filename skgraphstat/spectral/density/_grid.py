@@ -12,9 +12,9 @@ from ._spectrum import SILVERMAN, Bandwidth, Spectrum
 
 MAX_POINTS = 2**20
 MAX_CELLS = 2**28  # graphs times points: 2 GB
-_REACH = 6.0  # bandwidths after which a kernel, at 1.5e-8 of its peak, is cut
-_MARGIN = 5.0  # bandwidths by which a grid passes the extreme eigenvalues
-_POINTS_PER_BANDWIDTH = 2.0  # the trapezoid rule is then good to about 1e-6
+_REACH = 6.0  # A kernel is cut at this many bandwidths, where it is 1.5e-8 of its peak.
+MARGIN = 5.0  # A grid reaches this many bandwidths past the extreme eigenvalues.
+_POINTS_PER_BANDWIDTH = 2.0  # The trapezoid rule is then accurate to about 1e-6.
 _TINY = 1e-300
 # KL is infinite where the reference has no mass, which a simulated reference often
 # lacks by chance. This share of the observed density, mixed in, bounds it by 6.9.
@@ -72,10 +72,9 @@ class DensityGrid:
         cls,
         spectra: Sequence[Spectrum],
         bandwidths: Sequence[Bandwidth] = (SILVERMAN,),
-        *,
         size: int | None = None,
         min_size: int = 2,
-        margin: float = _MARGIN,
+        margin: float = MARGIN,
     ) -> "DensityGrid":
         """Return a grid that holds every kernel and, by default, resolves each."""
         widths = np.array([[rule(s) for s in spectra] for rule in bandwidths])
@@ -129,7 +128,7 @@ class DensityGrid:
         return densities
 
     def integral(self, values: np.ndarray) -> np.ndarray:
-        # Unlike a matrix product, this rounds a row the same whatever stands beside it.
+        # Unlike a matrix product, this rounds each row independently of the others.
         return np.einsum("...i,i", values, self.weights)
 
     def entropy(self, density: np.ndarray) -> np.ndarray:

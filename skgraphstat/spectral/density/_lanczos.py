@@ -19,18 +19,19 @@ from sklearn.exceptions import ConvergenceWarning
 from ._grid import DensityGrid
 from ._spectrum import Bandwidth, Spectrum, silverman
 
-MAX_STEPS = 4000  # the rule costs steps squared in time and memory
+MAX_STEPS = 4000  # A rule's time and memory grow as the square of the steps.
 _FIRST_STEPS = 24
-_GROWTH = 1.3  # of the steps, between checks for convergence
-_BLOCK_ENTRIES = 2**20  # nodes times probes in one block: 4 MB a vector
-_FIRST_ENTRIES = 60.0  # nodes times probes times tol squared that a plain graph needs
-_MAX_TOP_UP = 12  # times as many probes as that, for an awkward one
-_QUARTILE_SLACK = 0.2  # the share of a point's mass by which a quartile may be off
-# If almost exactly half the eigenvalues are equal, Silverman's rule jumps, and no
-# effort settles it. The density is then right for a bandwidth that is as good as the
-# exact one.
+_GROWTH = 1.3  # The steps grow by this factor between checks for convergence.
+_BLOCK_ENTRIES = 2**20  # Nodes times probes in one block, which makes 4 MB a vector.
+# A typical graph needs nodes * probes * tol**2 to reach this value. A difficult one
+# may get up to _MAX_TOP_UP times as many probes.
+_FIRST_ENTRIES, _MAX_TOP_UP = 60.0, 12
+_QUARTILE_SLACK = 0.2  # A quartile may be off by this share of one point's mass.
+# If almost exactly half the eigenvalues are equal, Silverman's rule is discontinuous,
+# and no number of steps makes the quartiles converge. So they are not checked beyond
+# this many. The density is still accurate for the bandwidth that was found.
 _MAX_QUARTILE_STEPS = 700
-_CELL_POINTS = 8  # over which a point's mass is spread, to read off quartiles
+_CELL_POINTS = 8  # To find quartiles, each point's mass is spread over this many.
 
 Rule = tuple[np.ndarray, np.ndarray]
 
@@ -57,9 +58,8 @@ class _LanczosRun:
     def rule(self, n_steps: int) -> Rule:
         """Run on to `n_steps`, and return the points and their masses."""
         while len(self.diagonal) < n_steps and not self.exhausted:
-            product = (
-                self.matrix @ self.vector.reshape(self.matrix.shape[0], -1)
-            ).ravel()
+            probes = self.vector.reshape(self.matrix.shape[0], -1)
+            product = (self.matrix @ probes).ravel()
             saxpy(self.previous, product, a=-self.beside[-1])
             self.diagonal.append(float(sdot(product, self.vector)))
             saxpy(self.vector, product, a=-self.diagonal[-1])
@@ -84,35 +84,30 @@ class _RuleAssembler:
 
     def _join(self, rules: list[Rule]) -> Rule:
         share = (1 - len(self.known) / self.n_nodes) / len(rules)
-        values = np.concatenate(
-            [self.known, *(self.unit * points for points, _ in rules)]
-        )
-        masses = np.concatenate(
-            [np.full(len(self.known), 1 / self.n_nodes), *(share * m for _, m in rules)]
-        )
+        values = np.concatenate([self.known, *(self.unit * p for p, _ in rules)])
+        known_masses = np.full(len(self.known), 1 / self.n_nodes)
+        masses = np.concatenate([known_masses, *(share * m for _, m in rules)])
         order = np.argsort(values, kind="stable")
         return values[order], masses[order]
 
     def spectrum(self, rules: list[Rule], slack: float = 0.0) -> Spectrum:
-        """`slack` moves the quartiles outward, to show how much they matter."""
+        """Return the whole spectrum, with its quartiles moved outward by `slack`."""
         values, masses = self._join([_spread(rule) for rule in rules])
-        lower, upper = values[
-            np.searchsorted(masses.cumsum(), [0.25 - slack, 0.75 + slack])
-        ]
+        quartiles = np.searchsorted(masses.cumsum(), [0.25 - slack, 0.75 + slack])
+        lower, upper = values[quartiles]
         bandwidth = float(silverman(self.n_nodes, self.deviation, upper - lower))
         return Spectrum(*self._join(rules), bandwidth)
 
     def quartile_gap(
         self, rules: list[Rule], slack: float, bandwidth: Bandwidth
     ) -> float:
-        """Return how much the density turns on the quartiles, through its bandwidth."""
-        return _gap(
-            self.spectrum(rules, slack), self.spectrum(rules, -slack), bandwidth
-        )
+        """Return how much an error in the quartiles would change the density."""
+        wide, narrow = self.spectrum(rules, slack), self.spectrum(rules, -slack)
+        return _gap(wide, narrow, bandwidth)
 
 
 def _smooth_part(masses: np.ndarray) -> np.ndarray:
-    """Cut masses to what their neighbours carry: the rest is a repeated eigenvalue."""
+    """Cap each mass at its neighbours'. Any excess is a repeated eigenvalue."""
     near = np.pad(masses, 2)  # two a side, as two points may share one eigenvalue
     sides = np.minimum(near[:-4], near[1:-3]), np.minimum(near[3:-1], near[4:])
     return np.minimum(masses, np.maximum(*sides))
@@ -135,10 +130,8 @@ def _gap(first: Spectrum, second: Spectrum, bandwidth: Bandwidth) -> float:
     """Return the L1 distance of two densities, or twice their entropies' if larger."""
     grid = DensityGrid.covering([first, second], [bandwidth])
     a, b = grid.densities([first, second], bandwidth)
-    return max(
-        float(grid.integral(abs(a - b))),
-        2 * abs(float(grid.entropy(a) - grid.entropy(b))),
-    )
+    entropy_gap = abs(grid.entropy(a) - grid.entropy(b))
+    return float(np.maximum(grid.integral(abs(a - b)), 2 * entropy_gap))
 
 
 def _noise(spectrum: Spectrum, bandwidth: Bandwidth) -> float:
@@ -170,17 +163,14 @@ def approximate_spectrum(
     """
     n_nodes, n_chosen = len(chosen), int(chosen.sum())
     unit = float(max(matrix.data.max(), -matrix.data.min()))
-    variance = (matrix.data @ matrix.data - matrix.trace() ** 2 / n_nodes) / (
-        n_nodes - 1
-    )
-    assembly = _RuleAssembler(known, n_nodes, math.sqrt(variance), unit)
+    squares = matrix.data @ matrix.data - matrix.trace() ** 2 / n_nodes
+    assembly = _RuleAssembler(known, n_nodes, math.sqrt(squares / (n_nodes - 1)), unit)
     entries = (matrix.data / unit).astype(np.float32)
     matrix = sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
     n_probes = math.ceil(min(_FIRST_ENTRIES / tol**2, _BLOCK_ENTRIES) / n_nodes)
 
-    rule, n_steps = _converge(
-        _LanczosRun(matrix, chosen, n_probes, rng), assembly, bandwidth, tol
-    )
+    first = _LanczosRun(matrix, chosen, n_probes, rng)
+    rule, n_steps = _converge(first, assembly, bandwidth, tol)
     rules = [rule]
     most_blocks = _MAX_TOP_UP * _FIRST_ENTRIES / tol**2 / (n_nodes * n_probes)
     while True:
@@ -207,9 +197,8 @@ def _converge(
     before = assembly.spectrum([recurrence.rule(n_steps)])
     while True:
         nominal = (before.values[-1] - before.values[0]) / bandwidth(before)
-        n_steps = min(
-            int(max(_GROWTH * n_steps, min(nominal / 4, 4 * n_steps))), MAX_STEPS
-        )
+        wanted = max(_GROWTH * n_steps, min(nominal / 4, 4 * n_steps))
+        n_steps = min(int(wanted), MAX_STEPS)
         rule = recurrence.rule(n_steps)
         after = assembly.spectrum([rule])
         change = _gap(before, after, bandwidth)
@@ -225,8 +214,7 @@ def _converge(
             warnings.warn(
                 f"The spectral density did not converge in {MAX_STEPS} Lanczos steps: "
                 f"it last changed by {change:.2g}, against tol={tol}. Use a larger "
-                "bandwidth, "
-                'or solver="exact".',
+                'bandwidth, or solver="exact".',
                 ConvergenceWarning,
                 stacklevel=2,
             )

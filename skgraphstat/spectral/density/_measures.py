@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from ..._base import check_graph, check_graphs, check_option
 from ..._runtime import batches, parallel_map
 from ._grid import DensityGrid
+from ._smoothing import DISPLAY_MARGIN, DISPLAY_POINTS, smooth_spectra
 from ._solver import SpectrumSolver
-from ._spectral_density import SpectralDensity
 
 MAX_DISTANCES = 2**28  # 2 GB
-_MIN_POINTS = 128  # L1 has kinks, so it needs more points than the smooth integrals
+
 _TASK_CELLS = 1e7  # pairs times grid points: about 50 ms
 _BLOCK_CELLS = 2**15  # of one step, to stay in the processor's cache
 
@@ -70,14 +70,16 @@ def spectral_entropy(graphs: Any, **options: Any) -> float:
     >>> round(spectral_entropy(nx.karate_club_graph(), weight=None), 2)
     0.35
     """
-    return SpectralDensity(**options).fit(graphs).entropy_
+    checked = check_graphs(graphs, weight=options.pop("weight", "weight"))
+    smoothed = smooth_spectra(checked, DISPLAY_POINTS, DISPLAY_MARGIN, **options)
+    return float(smoothed.grid.entropy(smoothed.densities.mean(axis=0)))
 
 
 def kl_divergence(a: Any, b: Any, **options: Any) -> float:
     """Return the Kullback-Leibler divergence of one spectral density from another.
 
     The reference is mixed with 0.1% of the first density. That bounds the result by
-    log(1000) = 6.9, where it would be infinite or hang on the far tails of the kernel.
+    log(1000) = 6.9. It could otherwise be infinite, or depend on the kernel's tails.
 
     Parameters
     ----------
@@ -161,9 +163,7 @@ def spectral_distances(
     """
     check_option("metric", metric, ("js", "l1", "l2"))
     square = others is None
-    grid, rows, columns = _on_one_grid(
-        graphs, others, options, square=square, most_pairs=MAX_DISTANCES
-    )
+    grid, rows, columns = _on_one_grid(graphs, others, options, square, MAX_DISTANCES)
     if square:
         columns = rows
     # A square matrix needs only its lower triangle.
@@ -205,18 +205,17 @@ def _on_one_grid(
     a: Any,
     b: Any,
     options: dict[str, Any],
-    *,
     square: bool = False,
     most_pairs: float = np.inf,
 ) -> tuple[DensityGrid, np.ndarray, np.ndarray]:
     """Return a grid, and the densities of two collections on it."""
-    density = SpectralDensity(**options)
-    first = check_graphs(a, weight=density.weight)
-    second = [] if square else check_graphs(b, weight=density.weight)
+    weight = options.pop("weight", "weight")
+    first = check_graphs(a, weight=weight)
+    second = [] if square else check_graphs(b, weight=weight)
     if (n_pairs := len(first) * len(second or first)) > most_pairs:
         raise ValueError(
             f"{n_pairs:,} distances are more than the limit of {most_pairs:,}. Compute "
             "them in blocks of rows, or use SpectralDensity's features."
         )
-    _, _, grid, densities = density._smooth(first + second, min_size=_MIN_POINTS)
+    _, _, grid, densities = smooth_spectra(first + second, **options)
     return grid, densities[: len(first)], densities[len(first) :]

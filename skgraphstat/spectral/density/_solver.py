@@ -21,15 +21,16 @@ from ._spectrum import SILVERMAN, Bandwidth, Spectrum, exact_spectra
 
 MAX_EXACT_NODES = 15_000  # in one component: two dense copies take 3.6 GB
 AUTO_EXACT_NODES = 3_000  # in one graph: about a second
-_SMALL_COMPONENT = 64  # solved exactly beside Lanczos, at no greater cost a node
-# Up to here graphs are solved whole, in stacks: numpy holds the GIL for a single one.
+# Components up to this size are solved exactly, which costs no more than Lanczos steps.
+_SMALL_COMPONENT = 64
+# Graphs up to this size are solved in stacks, since numpy holds the GIL for one matrix.
 _WHOLE_NODES = 500
 _TASK_COST = 4e8  # in nodes cubed: about 30 ms
 _CACHE_BYTES = 2**26
 
 
 class _SpectrumCache:
-    """The spectra used last, by content, so a grid search solves each graph once."""
+    """Recent spectra, keyed by content, so a grid search solves each graph once."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -79,7 +80,7 @@ class SpectrumSolver:
         check_number("tol", self.tol, 0.001, 0.5)
 
     def seeded(self, random_state: RandomStateLike) -> "SpectrumSolver":
-        """Every graph gets the same probes, so none depends on its place in a list."""
+        """Fix the Lanczos probes, so that results do not depend on the list order."""
         return replace(self, seed=int(as_seed(random_state).generate_state(1)[0]))
 
     def spectra(
@@ -92,9 +93,7 @@ class SpectrumSolver:
         for key, graph in zip(keys, graphs, strict=True):
             if found[key] is None:
                 by_size[graph.n_nodes][key] = graph._csr
-        missing = [
-            item for size in sorted(by_size)[::-1] for item in by_size[size].items()
-        ]
+        missing = [pair for n in sorted(by_size)[::-1] for pair in by_size[n].items()]
         costs = [_cost(csr.n_nodes) for _, csr in missing]
         tasks = [[csr for _, csr in missing[run]] for run in batches(costs, _TASK_COST)]
         results = parallel_map(
@@ -107,7 +106,7 @@ class SpectrumSolver:
         return [found[key] for key in keys]  # type: ignore[misc]
 
     def solve(self, graphs: Sequence[CSR]) -> list[Spectrum]:
-        """Return the scaled spectra, without the cache. Equal sizes go as one stack."""
+        """Return the scaled spectra, bypassing the cache and stacking equal sizes."""
         spectra: list[Spectrum] = []
         for size, run in itertools.groupby(graphs, lambda csr: csr.n_nodes):
             matrices = [SymmetricMatrix.of(csr, self.matrix) for csr in run]
@@ -115,9 +114,7 @@ class SpectrumSolver:
             if size <= _WHOLE_NODES and self._is_exact(size):
                 plain = exact_spectra(stack_eigenvalues(matrices))
             else:
-                plain = [
-                    self._solve_by_component(matrix, factor) for matrix in matrices
-                ]
+                plain = [self._solve_by_component(each, factor) for each in matrices]
             spectra += [spectrum.scaled(factor) for spectrum in plain]
         return spectra
 
@@ -126,12 +123,8 @@ class SpectrumSolver:
         return 1 / math.sqrt(n_nodes) if scaled else 1.0
 
     def _is_exact(self, n_nodes: int) -> bool:
-        limits = {
-            "exact": math.inf,
-            "auto": self.exact_nodes,
-            "lanczos": _SMALL_COMPONENT,
-        }
-        return n_nodes <= limits[self.method]
+        limit = self.exact_nodes if self.method == "auto" else _SMALL_COMPONENT
+        return self.method == "exact" or n_nodes <= limit
 
     def _key(self, csr: CSR) -> Hashable:
         digest = hashlib.sha1(csr.indptr.data, usedforsecurity=False)
@@ -152,10 +145,9 @@ class SpectrumSolver:
         if self._is_exact(n_nodes) or not probed.any():
             if sizes.max() > MAX_EXACT_NODES:
                 raise ValueError(
-                    f"A graph has a component of {sizes.max():,} nodes; exact "
-                    "eigenvalues need a dense matrix, and stop at "
-                    f"{MAX_EXACT_NODES:,}. Use the "
-                    'spectral density with solver="auto", which approximates it.'
+                    f"A graph has a component of {sizes.max():,} nodes, and the limit "
+                    f"for exact eigenvalues is {MAX_EXACT_NODES:,}. Use the spectral "
+                    'density with solver="auto", which approximates them.'
                 )
             if n_components == 1:
                 return exact_spectra(stack_eigenvalues([matrix]))[0]
@@ -173,5 +165,5 @@ class SpectrumSolver:
 
 
 def _cost(n_nodes: int) -> float:
-    """Return the time of a solution in nodes cubed, with small ones' overhead."""
+    """Estimate the time to solve a graph, in nodes cubed, with a fixed overhead."""
     return (n_nodes + 60.0) ** 3

@@ -10,13 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_graphs, check_number
 from ..._runtime import RandomStateLike
-from ...graph import GraphData
-from ._grid import MAX_POINTS, DensityGrid
+from ._grid import DensityGrid
+from ._smoothing import DISPLAY_MARGIN, DISPLAY_POINTS, smooth_spectra
 from ._solver import SpectrumSolver
-from ._spectrum import SILVERMAN, Bandwidth, Spectrum
+from ._spectrum import SILVERMAN, Spectrum
 
-_MIN_POINTS = 256  # for smooth plots; integrals need fewer
-_MARGIN = 3.0  # bandwidths past the extreme eigenvalues: the range of R's densities
+_OPTIONS = tuple(smooth_spectra.__kwdefaults__ or ())  # every parameter but `weight`
 _ROUNDING = 1e-6  # JS distances below this are rounding error
 
 
@@ -59,7 +58,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
     entropy_ : float
         The entropy of `density_`, in nats.
     entropies_, bandwidths_ : ndarray of shape (n_graphs,)
-        Each fitted graph's own.
+        The entropy and the bandwidth of each fitted graph.
     threshold_ : float
         The JS distance from `density_` beyond which :meth:`predict` flags a graph.
         Infinite after fitting one graph.
@@ -233,29 +232,12 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         names = [f"spectraldensity{index}" for index in range(len(self.grid_))]
         return np.array(names, dtype=object)
 
-    def _smooth(
-        self, graphs: list[GraphData], **layout: Any
-    ) -> tuple[SpectrumSolver, list[Spectrum], DensityGrid, np.ndarray]:
-        """Return the solver, the spectra, a grid that suits them, and the densities."""
-        check_number(
-            "n_points", self.n_points, 2, MAX_POINTS, integer=True, also=["auto"]
-        )
-        bandwidth = Bandwidth.from_parameters(self.bandwidth, self.bandwidth_factor)
-        solver = SpectrumSolver(
-            self.matrix, self.scale, self.solver, bandwidth, self.tol
-        )
-        solver = solver.seeded(self.random_state)
-        spectra = solver.spectra(graphs, self.n_jobs, self.verbose)
-        size = None if self.n_points == "auto" else int(self.n_points)
-        grid = DensityGrid.covering(spectra, [bandwidth], size=size, **layout)
-        return solver, spectra, grid, grid.densities(spectra, bandwidth)
-
     def _fit(self, X: Any) -> np.ndarray:
         check_number("level", self.level, 0, 1, strict=True)
+        options = {name: getattr(self, name) for name in _OPTIONS}
         graphs = check_graphs(X, weight=self.weight)
-        self._solver, self._spectra, self._grid, densities = self._smooth(
-            graphs, min_size=_MIN_POINTS, margin=_MARGIN
-        )
+        smoothed = smooth_spectra(graphs, DISPLAY_POINTS, DISPLAY_MARGIN, **options)
+        self._solver, self._spectra, self._grid, densities = smoothed
         self.grid_ = self._grid.points
         self.density_ = densities.mean(axis=0)
         self.entropy_ = float(self._grid.entropy(self.density_))
@@ -265,15 +247,13 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         return densities
 
     def _solve(self, X: Any, solver: SpectrumSolver) -> list[Spectrum]:
-        return solver.spectra(
-            check_graphs(X, weight=self.weight), self.n_jobs, self.verbose
-        )
+        graphs = check_graphs(X, weight=self.weight)
+        return solver.spectra(graphs, self.n_jobs, self.verbose)
 
     def _densities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self._grid.densities(
-            self._solve(X, self._solver), self._solver.bandwidth
-        )
+        spectra = self._solve(X, self._solver)
+        return self._grid.densities(spectra, self._solver.bandwidth)
 
 
 def _outlier_threshold(grid: DensityGrid, densities: np.ndarray, level: float) -> float:

@@ -34,9 +34,8 @@ class Bandwidth:
     def from_parameters(cls, bandwidth: Any, factor: Any) -> "Bandwidth":
         check_number("bandwidth", bandwidth, 0, strict=True, also=["silverman"])
         check_number("bandwidth_factor", factor, 0, strict=True)
-        return cls(
-            None if bandwidth == "silverman" else float(bandwidth), float(factor)
-        )
+        fixed = None if bandwidth == "silverman" else float(bandwidth)
+        return cls(fixed, float(factor))
 
     def __call__(self, spectrum: Spectrum) -> float:
         return self.factor * (self.fixed or spectrum.silverman)
@@ -58,13 +57,10 @@ def exact_spectra(eigenvalues: np.ndarray) -> list[Spectrum]:
     deviation = eigenvalues.std(axis=1, ddof=min(1, n_values - 1))
     # The rows are sorted, and np.quantile would cost more than a small eigenproblem.
     ranks = np.array([0.25, 0.75]) * (n_values - 1)
-    below, above = (
-        eigenvalues[:, rule(ranks).astype(int)] for rule in (np.floor, np.ceil)
-    )
+    below = eigenvalues[:, np.floor(ranks).astype(int)]
+    above = eigenvalues[:, np.ceil(ranks).astype(int)]
     lower, upper = (below + ranks % 1 * (above - below)).T
     bandwidths = silverman(n_values, deviation, upper - lower).tolist()
     masses = np.full(n_values, 1 / n_values)
-    return [
-        Spectrum(values, masses, bandwidth)
-        for values, bandwidth in zip(eigenvalues, bandwidths, strict=True)
-    ]
+    rows = zip(eigenvalues, bandwidths, strict=True)
+    return [Spectrum(values, masses, bandwidth) for values, bandwidth in rows]

@@ -1,15 +1,14 @@
-"""One model's estimates for graphs: what estimation, selection and tests share."""
+"""The steps of fitting a model that estimation, selection and tests share."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._base import check_graphs, check_number
-from ..._runtime import as_seed, batches, parallel_map
+from ..._base import check_graphs
+from ..._runtime import batches, parallel_map
 from ...graph import GraphData
 from ...graph._data import CSR
 from ...models import GraphModel
@@ -23,11 +22,9 @@ from ..simulation._simulator import (
     ModelSimulator,
     draw_seconds,
 )
-from ..simulation._summaries import summarize
+from ..simulation._summaries import summarize_each
 from ._kl_search import KLSearch
 from ._moment_search import MomentSearch, ObservedGraph
-
-MAX_DRAWS = 100_000
 
 
 def check_model_graphs(X: Any) -> list[GraphData]:
@@ -44,6 +41,7 @@ def check_model_graphs(X: Any) -> list[GraphData]:
 def observe(
     graphs: Sequence[GraphData], summaries: bool, n_jobs: int | None, verbose: int
 ) -> list[ObservedGraph]:
+    """Return each graph's size and, if `summaries`, its spectral summaries."""
     csrs = [graph._csr for graph in graphs]
     if not summaries:
         return _observe_each(False, csrs)
@@ -59,22 +57,9 @@ def observe(
 
 
 def _observe_each(summaries: bool, graphs: list[CSR]) -> list[ObservedGraph]:
-    return [
-        ObservedGraph(
-            csr.n_nodes,
-            len(csr.indices) // 2,
-            summarize(csr) if summaries else np.empty(0),
-        )
-        for csr in graphs
-    ]
-
-
-@contextlib.contextmanager
-def naming_graph(index: int) -> Iterator[None]:
-    try:
-        yield
-    except IncompatibleModelError as error:
-        raise IncompatibleModelError(f"Graph {index}: {error}") from None
+    values = summarize_each(graphs) if summaries else [np.empty(0)] * len(graphs)
+    pairs = zip(graphs, values, strict=True)
+    return [ObservedGraph(g.n_nodes, len(g.indices) // 2, row) for g, row in pairs]
 
 
 @dataclass(frozen=True)
@@ -87,26 +72,13 @@ class ModelFitter:
 
     @classmethod
     def configure(
-        cls,
-        model: GraphModel,
-        options: Any,
-        seed: Any,
-        *,
-        by_kl: bool,
-        bounds: Any = None,
+        cls, model: GraphModel, options: Any, seed: Any, by_kl: bool, bounds: Any = None
     ) -> "ModelFitter":
         """Read the options that the estimators of this family have in common."""
-        check_number(
-            "n_draws", options.n_draws, 12, MAX_DRAWS, integer=True, also=[None]
-        )
         bandwidth = Bandwidth.from_parameters(options.bandwidth, 1.0)
-        solver = SpectrumSolver(
-            options.matrix, "auto", options.solver, bandwidth
-        ).seeded(seed)
-        simulator = ModelSimulator(
-            model, as_seed(seed), bounds, options.n_draws, options.n_jobs
-        )
-        return cls(simulator, solver, by_kl)
+        solver = SpectrumSolver(options.matrix, "auto", options.solver, bandwidth)
+        simulator = ModelSimulator(model, seed, bounds, options.n_draws, options.n_jobs)
+        return cls(simulator, solver.seeded(seed), by_kl)
 
     @property
     def model(self) -> GraphModel:
@@ -119,6 +91,12 @@ class ModelFitter:
     @property
     def needs_summaries(self) -> bool:
         return not self.model.settled_by_edges
+
+    def kl_spectra(self, graphs: Sequence[GraphData], verbose: int) -> Sequence[Any]:
+        """Return each graph's spectrum if estimates minimise KL, and otherwise None."""
+        if not self.by_kl:
+            return [None] * len(graphs)
+        return self.solver.spectra(graphs, self.simulator.n_jobs, verbose)
 
     def estimate(
         self, observed: ObservedGraph, spectrum: Spectrum | None
@@ -141,34 +119,24 @@ class ModelFitter:
         self,
         sizes: Sequence[tuple[int, int]],
         parameter: np.ndarray,
-        purpose: Any,
+        key: tuple[int, ...],
         verbose: int = 0,
     ) -> np.ndarray:
-        """Draw one graph like each of these (nodes, edges); return their estimates."""
-        requests = [
-            DrawRequest(n, edges, self.simulator.admit(n, parameter))
-            for n, edges in sizes
-        ]
-        measure = partial(
-            _measure, self.needs_summaries, self.solver if self.by_kl else None
-        )
-        draws = self.simulator.run(
-            measure, requests, ("bootstrap", purpose), sizes[0][1], verbose
-        )
+        """Draw a graph of each size (nodes, edges), and return their estimates."""
+        admit, solver = self.simulator.admit, self.solver if self.by_kl else None
+        requests = [DrawRequest(n, edges, admit(n, parameter)) for n, edges in sizes]
+        measure = partial(_measure, self.needs_summaries, solver)
+        draws = self.simulator.run(measure, requests, key, sizes[0][1], verbose)
         return np.array([self.estimate(*draw) for draw in draws])
 
     def mean_divergence(
         self, graphs: Sequence[GraphData], parameter: np.ndarray
     ) -> float:
-        """Return the mean KL, with the most for a graph the model cannot produce."""
-        total = 0.0
-        for graph, spectrum in zip(
-            graphs, self.solver.spectra(graphs, self.simulator.n_jobs), strict=True
-        ):
+        """Return the mean KL. A graph that the model cannot produce counts `MAX_KL`."""
+        total, spectra = 0.0, self.solver.spectra(graphs, self.simulator.n_jobs)
+        for g, spectrum in zip(graphs, spectra, strict=True):
             try:
-                total += self.divergence.at(
-                    graph.n_nodes, graph.n_edges, spectrum, parameter
-                )
+                total += self.divergence.at(g.n_nodes, g.n_edges, spectrum, parameter)
             except IncompatibleModelError:
                 total += MAX_KL
         return total / len(graphs)

@@ -1,4 +1,4 @@
-"""KL divergences of an observed spectrum from a model's, and the parameter of least."""
+"""The KL divergence of a spectrum from a model's, and the parameter minimising it."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,16 +10,17 @@ from ..density._grid import DensityGrid
 from ..density._solver import SpectrumSolver
 from ..density._spectrum import Spectrum
 from ..simulation._box import SearchBox, trial_points
-from ..simulation._simulator import DrawRequest, DrawSize, ModelSimulator
+from ..simulation._simulator import DrawRequest, DrawSize, ModelSimulator, Purpose
 from ._moment_search import MomentSearch, ObservedGraph, bracket
 
 # Draws are averaged, so each can be rougher than the observed spectrum.
 _DRAW_TOL = 0.05
 _DRAW_EXACT_NODES = 700
-_EDGE_FACTOR = 4.0  # parameters that miss the edge count by more are not searched
-_BOX_ERRORS = 8.0  # standard errors that the box around the matched moment spans
+_EDGE_FACTOR = 4.0  # Parameters that miss the edge count by more are not searched.
+_BOX_ERRORS = 8.0  # The box around the moment estimate spans this many standard errors.
 _MAX_ROUNDS = 6
-_MAX_ZOOMS = 3  # by a factor of 4 each; a misfit's minimum is too flat for more
+# Each zoom is by a factor of 4. Under a wrong model the minimum is too flat for more.
+_MAX_ZOOMS = 3
 
 
 class _KLMinimum(NamedTuple):
@@ -48,16 +49,15 @@ class KLSearch:
         requests = [
             DrawRequest(n_nodes, (size.low + size.high) // 2, parameter)
         ] * n_draws
-        return self._spectra(requests, (size, n_draws), n_edges, parameter.tobytes())
+        return self._spectra(requests, (*size, n_draws), n_edges, parameter.tobytes())
 
     def at(
         self, n_nodes: int, n_edges: int, spectrum: Spectrum, parameter: np.ndarray
     ) -> float:
         """Return the divergence from the model's mean density at one parameter."""
         grid, density = self._density(spectrum)
-        draws = grid.densities(
-            self.draws_at(n_nodes, n_edges, parameter), self.solver.bandwidth
-        )
+        spectra = self.draws_at(n_nodes, n_edges, parameter)
+        draws = grid.densities(spectra, self.solver.bandwidth)
         return float(grid.kl(density, draws.mean(axis=0)))
 
     def minimize(
@@ -73,9 +73,8 @@ class KLSearch:
         start, error = search.estimate(), search.stderr()
         low, high = (simulator.to_point(n_nodes, start + s * error) for s in (-1, 1))
         least = simulator.least_width(n_nodes)
-        box = SearchBox.around(
-            (low + high) / 2, np.maximum(_BOX_ERRORS / 2 * (high - low), least)
-        )
+        width = np.maximum(_BOX_ERRORS / 2 * (high - low), least)
+        box = SearchBox.around((low + high) / 2, width)
         scan = partial(self._scan, observed, search.size, *self._density(spectrum))
 
         best = scan(box, True)
@@ -90,9 +89,8 @@ class KLSearch:
                     break
                 rival = scan(after, bool((width <= least).all()))
             best = min(best, rival, key=lambda minimum: minimum.divergence)
-        return simulator.to_parameter(
-            n_nodes, best.box.place(best.point)
-        ), best.divergence
+        point = best.box.place(best.point)
+        return simulator.to_parameter(n_nodes, point), best.divergence
 
     def _scan(
         self,
@@ -107,26 +105,16 @@ class KLSearch:
         simulator, (n_nodes, n_edges, _) = self.simulator, observed
         n_draws = max(simulator.draws_for(n_nodes, n_edges) // (3 if fine else 8), 6)
         requests = simulator.fill(size, box, n_draws)
-        spectra = self._spectra(requests, (size, box, n_draws), n_edges)
+        spectra = self._spectra(requests, (*size, *box.key, n_draws), n_edges)
         densities = grid.densities(spectra, self.solver.bandwidth)
 
-        drawn = simulator.locate(
-            n_nodes, box, np.array([request.parameter for request in requests])
-        )
-        points = trial_points(box.n_axes)
-        trials = simulator.locate(
-            n_nodes, box, simulator.to_parameter(n_nodes, box.place(points))
-        )
+        drawn = simulator.locate(n_nodes, box, [r.parameter for r in requests])
+        values = simulator.to_parameter(n_nodes, box.place(trial_points(box.n_axes)))
+        trials = simulator.locate(n_nodes, box, values)
         reach = 0.25 if fine else n_draws ** (-1 / box.n_axes)
-        divergences = np.concatenate(
-            [
-                grid.kl(
-                    density, np.maximum(_smoother(drawn, part, reach) @ densities, 0.0)
-                )
-                for part in np.array_split(trials, 1 + len(trials) * grid.size // 2**18)
-                if len(part)
-            ]
-        )
+        parts = np.array_split(trials, 1 + len(trials) * grid.size // 2**18)
+        means = (_smoother(drawn, p, reach) @ densities for p in parts if len(p))
+        divergences = np.concatenate([grid.kl(density, m.clip(0.0)) for m in means])
         best = divergences.argmin()
         return _KLMinimum(float(divergences[best]), trials[best], box)
 
@@ -137,13 +125,17 @@ class KLSearch:
     def _spectra(
         self,
         requests: list[DrawRequest],
-        purpose: tuple,
+        key: tuple,
         n_edges: int,
         variant: bytes = b"",
     ) -> list[Spectrum]:
-        """Variants of one purpose share random numbers, so differences are smooth."""
+        """Return the spectra of the requested draws.
+
+        Every `variant` of a key is simulated with the same seeds, so the KL curve is
+        smooth in the parameter.
+        """
         rough = replace(self.solver, tol=_DRAW_TOL, exact_nodes=_DRAW_EXACT_NODES)
-        key = ("spectra", *purpose)
+        key = (Purpose.SPECTRA, *key)
         work = n_edges + requests[0].n_nodes ** 2 // 5  # eigenvalues, in edges' worth
         draw = partial(self.simulator.run, rough.solve, requests, key, work)
         return self.simulator.remember((key, variant), draw)

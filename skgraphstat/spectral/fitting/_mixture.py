@@ -12,10 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_number
-from ..._runtime import RandomStateLike, as_seed, child_seed, progress
-from ...models import Geometric, Gilbert, WattsStrogatz, as_model
+from ..._runtime import RandomStateLike, as_seed, child_seed, errors_about, progress
+from ...models import as_model
+from ...models._model import GraphEstimate
 from ..simulation._simulator import ModelSimulator
-from ._fitter import MAX_DRAWS, check_model_graphs, naming_graph, observe
+from ._fitter import check_model_graphs, observe
 from ._moment_search import MomentSearch
 
 _N_STARTS = 10
@@ -36,9 +37,8 @@ class _NormalMixture:
     ) -> tuple[np.ndarray, float]:
         """Return the memberships, and the mean log-likelihood."""
         total = (variances + self.excess)[:, None]
-        terms = (estimates[:, None] - self.centres) ** 2 / total + np.log(
-            2 * math.pi * total
-        )
+        squares = (estimates[:, None] - self.centres) ** 2
+        terms = squares / total + np.log(2 * math.pi * total)
         joint = np.log(self.proportions) - terms.sum(axis=2) / 2
         marginal = logsumexp(joint, axis=1, keepdims=True)
         return np.exp(joint - marginal), float(marginal.mean())
@@ -56,12 +56,10 @@ class _NormalMixture:
         memberships = memberships + 1e-12
         precision = 1 / (variances + self.excess)
         centres = self.means(estimates, variances, memberships)
-        squares = np.einsum(
-            "ik,ika->ia", memberships, (estimates[:, None] - centres) ** 2
-        )
-        excess = np.average(
-            squares - variances, axis=0, weights=precision**2
-        )  # Fisher scoring
+        deviations = estimates[:, None] - centres
+        squares = np.einsum("ik,ika->ia", memberships, deviations**2)
+        # This is one step of Fisher scoring for the excess variance.
+        excess = np.average(squares - variances, axis=0, weights=precision**2)
         return _NormalMixture(
             memberships.mean(axis=0), centres, np.maximum(excess, 0.0)
         )
@@ -72,7 +70,7 @@ class GraphMixture(ClusterMixin, GraphEstimator):
 
     Each graph's estimate is taken as normal about its group's parameter. Its variance
     is the model's for a graph of that size, plus an excess that all groups share.
-    Probabilities are compared by their roots, whose spread does not vanish near zero.
+    Probabilities are compared on a square-root scale, which stabilises their variance.
 
     Parameters
     ----------
@@ -138,11 +136,8 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         self
         """
         check_number("n_clusters", self.n_clusters, 1, integer=True)
-        check_number("n_draws", self.n_draws, 12, MAX_DRAWS, integer=True, also=[None])
-        seed = as_seed(self.random_state)
-        simulator = ModelSimulator(
-            as_model(self.model), seed, None, self.n_draws, self.n_jobs
-        )
+        seed, model = as_seed(self.random_state), as_model(self.model)
+        simulator = ModelSimulator(model, seed, None, self.n_draws, self.n_jobs)
         parameters, estimates, variances = self._estimate(simulator, X)
         n_graphs, n_axes = estimates.shape
         if n_graphs < self.n_clusters:
@@ -152,14 +147,11 @@ class GraphMixture(ClusterMixin, GraphEstimator):
             )
 
         starts = child_seed(seed, 0).generate_state(_N_STARTS).tolist()
-        runs = [
-            _run_em(estimates, variances, self.n_clusters, start) for start in starts
-        ]
+        runs = [_run_em(estimates, variances, self.n_clusters, s) for s in starts]
         log_likelihood, self.converged_, best = max(runs, key=lambda run: run[0])
         if not self.converged_:
             warnings.warn(
-                f"EM did not converge in {_MAX_ITERATIONS} iterations. Try fewer "
-                "groups.",
+                f"EM did not converge in {_MAX_ITERATIONS} steps. Try fewer groups.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -167,10 +159,9 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         means = best.means(parameters, variances, memberships + 1e-12)
         order = np.argsort(means[:, 0], kind="stable")
         self._simulator = simulator
-        self._mixture = _NormalMixture(
-            best.proportions[order], best.centres[order], best.excess
-        )
         self.proportions_ = best.proportions[order]
+        centres = best.centres[order]
+        self._mixture = _NormalMixture(self.proportions_, centres, best.excess)
         self.parameters_ = means[order, 0] if n_axes == 1 else means[order]
         self.memberships_ = memberships[:, order]
         self.labels_ = self.memberships_.argmax(axis=1)
@@ -221,44 +212,21 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         return self._mixture.expect(*self._estimate(self._simulator, X)[1:])[1]
 
     def _estimate(self, simulator: ModelSimulator, X: Any) -> np.ndarray:
-        """Return three tables, by graph and parameter: see `_measure`."""
-        model = simulator.model
-        graphs = observe(
-            check_model_graphs(X), not model.settled_by_edges, self.n_jobs, self.verbose
-        )
-        rows = []
-        for index in progress(range(len(graphs)), self.verbose, "Estimates"):
-            with naming_graph(index):
-                search = MomentSearch.run(simulator, graphs[index])
-            rows.append(_measure(search))
+        """Return the estimates, the stabilised estimates, and the latter's variances.
+
+        On the parameter's own scale, small graphs that happen to have no edge, or no
+        rewired one, would look precise and form a group of their own.
+        """
+        model, graphs, rows = simulator.model, check_model_graphs(X), []
+        summaries = not model.settled_by_edges
+        observed = observe(graphs, summaries, self.n_jobs, self.verbose)
+        for index, graph in enumerate(progress(observed, self.verbose, "Estimates")):
+            with errors_about(f"Graph {index}"):
+                search = MomentSearch.run(simulator, graph)
+            value, errors = search.estimate(), (search.stderr, search.point_stderr)
+            fit = GraphEstimate(graph.n_nodes, graph.n_edges, value, *errors)
+            rows.append([fit.value, *model.stabilize(fit)])
         return np.stack(rows, axis=1)
-
-
-def _measure(search: MomentSearch) -> np.ndarray:
-    """Return an estimate, the same on a scale of steady spread, and its variance there.
-
-    On their own scale, small graphs that happen to have no edge, or no rewired one,
-    would look precise, and form a group of their own.
-    """
-    model, estimate = search.simulator.model, search.estimate()
-    n_pairs = math.comb(search.observed.n_nodes, 2)
-    if isinstance(model, Gilbert):
-        steady = np.arcsin(np.sqrt((n_pairs * estimate + 0.25) / (n_pairs + 0.5)))
-        variance = np.array([1 / (4 * n_pairs + 2)])
-    elif isinstance(model, Geometric):
-        least = 1 / (4 * math.pi * n_pairs)  # if the edges were a Poisson count
-        steady = np.sqrt(estimate**2 + least)
-        variance = np.maximum(search.stderr() ** 2, least)
-    elif isinstance(model, WattsStrogatz):
-        # No estimate is more precise than a count of the rewired edges.
-        counted = (1 - estimate) / (4 * search.observed.n_edges)
-        steady = np.sqrt(estimate)
-        variance = np.maximum(search.point_stderr() ** 2, counted)
-    else:
-        exact = model.settled_by_edges and model.integer
-        rounding = np.where(model.integer, 1 / 12, 1e-18)
-        steady, variance = estimate, (not exact) * search.stderr() ** 2 + rounding
-    return np.array([estimate, steady, variance])
 
 
 def _run_em(
@@ -269,11 +237,8 @@ def _run_em(
 
     scaled = estimates / np.sqrt(variances.mean(axis=0))
     _, chosen = kmeans_plusplus(scaled, n_clusters, random_state=seed)
-    mixture = _NormalMixture(
-        np.full(n_clusters, 1 / n_clusters),
-        estimates[chosen],
-        np.zeros(estimates.shape[1]),
-    )
+    proportions = np.full(n_clusters, 1 / n_clusters)
+    mixture = _NormalMixture(proportions, estimates[chosen], np.zeros(scaled.shape[1]))
     before = -math.inf
     for _ in range(_MAX_ITERATIONS):
         memberships, after = mixture.expect(estimates, variances)

@@ -12,22 +12,18 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_number, check_option
-from ..._runtime import RandomStateLike, as_seed, progress
+from ..._runtime import RandomStateLike, as_seed, errors_about, progress
 from ...models import GraphModel, IncompatibleModelError, as_model
+from ...models._catalogue import MODELS_BY_NAME
 from ..density._grid import DensityGrid
 from ..density._spectrum import Spectrum
-from ._fitter import MAX_DRAWS, ModelFitter, check_model_graphs, naming_graph, observe
+from ..simulation._simulator import MAX_DRAWS
+from ._fitter import ModelFitter, check_model_graphs, observe
 from ._goodness_of_fit import goodness_of_fit
 from ._moment_search import MomentSearch, ObservedGraph
 
 # One graph cannot tell Erdős-Rényi from Gilbert, so the second stands for both.
-_DEFAULT_MODELS = (
-    "gilbert",
-    "geometric",
-    "barabasi_albert",
-    "watts_strogatz",
-    "k_regular",
-)
+_DEFAULT_MODELS = [name for name in MODELS_BY_NAME if name != "erdos_renyi"]
 _CANNOT_PRODUCE = (ValueError, nx.NetworkXException)  # or a user's model failed
 
 
@@ -130,9 +126,8 @@ class SpectralModelSelector(GraphEstimator):
         }
         graphs = check_model_graphs(X)
         observed = observe(graphs, True, self.n_jobs, self.verbose)
-        spectra = next(iter(fitters.values())).solver.spectra(
-            graphs, self.n_jobs, self.verbose
-        )
+        solver = next(iter(fitters.values())).solver
+        spectra = solver.spectra(graphs, self.n_jobs, self.verbose)
 
         fits, rows, ruled_out = {}, {}, set()
         for name, fitter in progress(fitters.items(), self.verbose, "Models"):
@@ -160,7 +155,7 @@ class SpectralModelSelector(GraphEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Name the best model for each graph. Graphs of like size share their draws.
+        """Name the best model for each graph. Graphs of similar size share draws.
 
         Parameters
         ----------
@@ -173,25 +168,12 @@ class SpectralModelSelector(GraphEstimator):
         check_is_fitted(self)
         graphs, any_fitter = check_model_graphs(X), self._fits[self.best_model_].fitter
         observed = observe(graphs, True, self.n_jobs, self.verbose)
-        spectra = (
-            any_fitter.solver.spectra(graphs, self.n_jobs, self.verbose)
-            if any_fitter.by_kl
-            else []
-        )
-        names = []
+        spectra, names = any_fitter.kl_spectra(graphs, self.verbose), []
         for index in progress(range(len(graphs)), self.verbose, "Graphs"):
             losses, notes = {}, []
             for name, fitter in self._fitters.items():
                 try:
-                    if spectra:
-                        least = fitter.divergence.minimize(
-                            observed[index], spectra[index]
-                        )
-                        losses[name] = _kl_criterion(*least)
-                    else:
-                        losses[name] = -MomentSearch.run(
-                            fitter.simulator, observed[index]
-                        ).log_likelihood()
+                    losses[name] = _loss(fitter, observed[index], spectra[index])
                 except _CANNOT_PRODUCE as error:
                     notes.append(f"Graph {index}: {_note(name, error)}")
             if not losses:
@@ -254,13 +236,9 @@ class SpectralModelSelector(GraphEstimator):
         spectra = {"observed": self._spectra}
         for name in self.results_.index.intersection(list(self._fits), sort=False):
             fit = self._fits[name]
-            spectra[name] = [
-                spectrum
-                for search in fit.searches
-                for spectrum in fit.fitter.divergence.draws_at(
-                    *search.observed[:2], fit.parameter
-                )
-            ]
+            draws_at, spectra[name] = fit.fitter.divergence.draws_at, []
+            for search in fit.searches:
+                spectra[name] += draws_at(*search.observed[:2], fit.parameter)
         bandwidth = self._fits[self.best_model_].fitter.solver.bandwidth
         everything = [spectrum for group in spectra.values() for spectrum in group]
         grid = DensityGrid.covering(everything, [bandwidth], min_size=512)
@@ -292,28 +270,26 @@ def _fit(
 ) -> _CandidateFit:
     searches, log_likelihood = [], 0.0
     for index, graph in enumerate(observed):
-        with naming_graph(index):
+        with errors_about(f"Graph {index}"):
             searches.append(MomentSearch.run(fitter.simulator, graph))
             log_likelihood += searches[-1].log_likelihood()
-    n_nodes, pairs = (
-        [graph.n_nodes for graph in observed],
-        list(zip(observed, spectra, strict=True)),
-    )
+    n_nodes, kl_search = [graph.n_nodes for graph in observed], fitter.divergence
+    pairs = list(zip(observed, spectra, strict=True))
     if fitter.by_kl:
-        estimates, divergences = zip(
-            *(fitter.divergence.minimize(*pair) for pair in pairs), strict=True
-        )
+        estimates, kls = zip(*(kl_search.minimize(*p) for p in pairs), strict=True)
         parameter = fitter.pool(n_nodes, np.array(estimates))
     else:
-        parameter = fitter.pool(
-            n_nodes, np.array([search.estimate() for search in searches])
-        )
-        divergences = tuple(
-            fitter.divergence.at(*graph[:2], s, parameter) for graph, s in pairs
-        )
-    return _CandidateFit(
-        fitter, searches, parameter, log_likelihood, float(np.mean(divergences))
-    )
+        parameter = fitter.pool(n_nodes, np.array([s.estimate() for s in searches]))
+        kls = tuple(kl_search.at(g.n_nodes, g.n_edges, s, parameter) for g, s in pairs)
+    mean_kl = float(np.mean(kls))
+    return _CandidateFit(fitter, searches, parameter, log_likelihood, mean_kl)
+
+
+def _loss(fitter: ModelFitter, observed: ObservedGraph, spectrum: Spectrum) -> float:
+    """Return the selection criterion for one graph. Smaller is better."""
+    if fitter.by_kl:
+        return _kl_criterion(*fitter.divergence.minimize(observed, spectrum))
+    return -MomentSearch.run(fitter.simulator, observed).log_likelihood()
 
 
 def _kl_criterion(parameter: np.ndarray, kl: float) -> float:
@@ -321,7 +297,7 @@ def _kl_criterion(parameter: np.ndarray, kl: float) -> float:
 
 
 def _note(name: str, error: Exception) -> str:
-    """Say why a candidate is left out, and warn if that is no verdict on the model."""
+    """Return why a candidate is left out, and warn if its function failed."""
     if isinstance(error, IncompatibleModelError):
         return str(error)
     note = " ".join([str(error).strip(), *getattr(error, "__notes__", ())])

@@ -1,4 +1,9 @@
-"""Fit a model to one graph's summaries, by zooming in on the parameter."""
+"""Fit a model to one graph's summaries, by zooming in on the parameter.
+
+Each round draws graphs across a box of parameter values, regresses their summaries on
+the parameter, and moves to a narrower box around the best match. The regression in the
+last box is the synthetic likelihood.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,22 +13,29 @@ import numpy as np
 
 from ...models._model import IncompatibleModelError
 from ..simulation._box import SearchBox, trial_points
-from ..simulation._simulator import DrawSize, ModelSimulator
+from ..simulation._simulator import DrawSize, ModelSimulator, Purpose
 from ..simulation._summaries import SUMMARIES, summarize_each
 from ._synthetic_likelihood import SyntheticLikelihood
 
-_BOX_ERRORS = 7.0  # standard errors that the last box spans at least
-_MAX_ZOOM = 8.0  # in one round
-_WORTH_A_SAMPLE = 0.35  # the zoom for which a full sample is drawn again
-_BENT_ZOOM = 0.3
+_BOX_ERRORS = 7.0  # The last box is at least this many standard errors wide.
+_MAX_ZOOM = 8.0  # One round narrows a box by this factor at most.
+_WORTH_A_SAMPLE = 0.35  # A full sample is redrawn only to shrink a box to this share.
 _MAX_ROUNDS = 12
-_PILOT_SHARE = 6  # a round that follows one moment takes a sixth of the draws
-_MISFIT = 100.0  # squared distance past which a model's own draws are hardly ever seen
-_EDGE_SLACK = 0.25  # in log odds, between the graph and the nearest draw
+# Pilot rounds follow one moment with a sixth of the draws. At equal accuracy, they save
+# 30 to 50% of the draws for Barabási-Albert and Watts-Strogatz graphs of 100 to 500
+# nodes. They add 16% where the first box is already narrow enough.
+_PILOT_SHARE = 6
+# A lack of fit inflates the standard error, which would stop the search too early, so
+# the box shrinks to this share regardless. Without that, the root mean squared error of
+# a Barabási-Albert exponent is 0.025 instead of 0.009 at 5,000 nodes, and 0.12 instead
+# of 0.004 at 30,000.
+_LACK_OF_FIT_ZOOM = 0.3
+_MISFIT = 100.0  # A model's own draws hardly ever lie beyond this squared distance.
+_EDGE_SLACK = 0.25  # The log odds of an edge may lie this far outside the draws' range.
 
 
 class ObservedGraph(NamedTuple):
-    """What fitting needs of a graph."""
+    """A graph's size, and its spectral summaries."""
 
     n_nodes: int
     n_edges: int
@@ -32,7 +44,11 @@ class ObservedGraph(NamedTuple):
 
 @dataclass(frozen=True)
 class MomentSearch:
-    """The search for one graph's parameter under one model."""
+    """The finished search for one graph's parameter under one model.
+
+    It began in the box `first` and ended in `last`. `moment` is the index of the
+    summary that it followed, or None if it followed all of them.
+    """
 
     simulator: ModelSimulator
     observed: ObservedGraph
@@ -52,67 +68,53 @@ class MomentSearch:
         box = first = bracket(simulator, n_nodes, n_edges, 1.5)
         least = simulator.least_width(n_nodes)
         # Small pilot samples zoom in. A full one follows, and corrects a poor choice.
-        for pilot in (True, False)[moment is None :]:
+        for pilot in [False] if moment is None else [True, False]:
             seen: set[SearchBox] = set()
             while box not in seen and len(seen) < _MAX_ROUNDS:
                 seen.add(box)
-                reference = _reference(simulator, observed, size, box, pilot)
-                point = trial_points(box.n_axes)[reference.match(summaries, moment)]
-                zoom = np.clip(_BOX_ERRORS * reference.stderr(moment), 1 / _MAX_ZOOM, 1)
-                if moment is not None and reference.bent[moment]:
-                    # That error is not chance: a narrower box removes it.
-                    zoom = np.minimum(zoom, _BENT_ZOOM)
-                if box.is_at_edge(point, 0.1):
-                    box = SearchBox.around(box.place(point), box.width)
-                elif pilot or zoom.min() < _WORTH_A_SAMPLE:
+                fit = _likelihood(simulator, observed, size, box, pilot)
+                point = trial_points(box.n_axes)[fit.match(summaries, moment)]
+                zoom = np.clip(_BOX_ERRORS * fit.stderr(moment), 1 / _MAX_ZOOM, 1)
+                if fit.fits_badly(moment):
+                    zoom = np.minimum(zoom, _LACK_OF_FIT_ZOOM)
+                if pilot or zoom.min() < _WORTH_A_SAMPLE:
                     widths = np.maximum(box.width * zoom, least)
-                    after = SearchBox.around(box.place(point), widths)
-                    if after.levels == box.levels:
-                        seen.add(after)
-                    box = after
+                    box = SearchBox.around(box.place(point), widths)
         return cls(simulator, observed, size, moment, first, box)
 
     @property
-    def reference(self) -> SyntheticLikelihood:
-        return _reference(self.simulator, self.observed, self.size, self.last, False)
+    def likelihood(self) -> SyntheticLikelihood:
+        return _likelihood(self.simulator, self.observed, self.size, self.last, False)
 
-    def distance(self) -> float:
-        """Return the least squared Mahalanobis distance, given the edge count."""
-        squares = self.reference.scores(self.observed.summaries) ** 2
-        if self._edges_inform:
-            return float(squares.sum(axis=1).min())
-        return float(squares[:, 1:].sum(axis=1).min())
+    def distances(self, summaries: np.ndarray) -> np.ndarray:
+        """Return the squared Mahalanobis distance of summaries at each trial point."""
+        squares = self.likelihood.scores(summaries) ** 2
+        return squares[:, 0 if self._edges_inform else 1 :].sum(axis=1)
 
     def estimate(self) -> np.ndarray:
         """Return the parameter of greatest synthetic likelihood.
 
-        For a graph that the model does not describe, that would turn on accidents of
-        the summaries' correlations, so the matched moment stands instead. It also does
-        where it is nearly sufficient, and the rest would add only noise.
+        If the model does not describe the graph, that maximum depends on accidental
+        correlations between the summaries, so the moment estimate is returned instead.
+        The same holds if the moment is nearly sufficient, as the rest add only noise.
         """
         n_nodes, n_edges, summaries = self.observed
         if not self.last.n_axes:
             return self.simulator.parameter_for(n_nodes, n_edges)
-        squares = (
-            self.reference.scores(summaries)[:, 0 if self._edges_inform else 1 :] ** 2
-        )
-        distances = squares.sum(axis=1)
+        distances = self.distances(summaries)
         best = int(distances.argmin())
-        if distances[best] > _MISFIT or self.reference.suffices(self.moment):
-            best = self.reference.match(summaries, self.moment)
-        return self.simulator.to_parameter(
-            n_nodes, self.last.place(trial_points(self.last.n_axes)[best])
-        )
+        if distances[best] > _MISFIT or self.likelihood.suffices(self.moment):
+            best = self.likelihood.match(summaries, self.moment)
+        point = self.last.place(trial_points(self.last.n_axes)[best])
+        return self.simulator.to_parameter(n_nodes, point)
 
     def stderr(self) -> np.ndarray:
-        """Return a rough standard error; a binomial one if the edges settle it."""
+        """Return a rough standard error, binomial if the edge count is sufficient."""
         n_nodes, n_edges, _ = self.observed
         if not self.last.n_axes:
             spread = math.sqrt(n_edges * (1 - n_edges / math.comb(n_nodes, 2)) + 0.5)
-            low, high = (
-                self.simulator.parameter_for(n_nodes, n_edges + s)
-                for s in (-spread, spread)
-            )
+            low = self.simulator.parameter_for(n_nodes, n_edges - spread)
+            high = self.simulator.parameter_for(n_nodes, n_edges + spread)
             return (high - low) / 2
         point = self.simulator.to_point(n_nodes, self.estimate())
         error = self.point_stderr()
@@ -121,20 +123,20 @@ class MomentSearch:
 
     def point_stderr(self) -> np.ndarray:
         """Return the standard error in the unit cube that the search runs in."""
-        return self.reference.stderr(None) * self.last.width
+        return self.likelihood.stderr(None) * self.last.width
 
     def log_likelihood(self) -> float:
         """Return the log density of the summaries given the edge count.
 
-        The parameter is integrated out under a flat prior, so a model pays for the
-        share of its range that does not fit.
+        The parameter is integrated out under a flat prior, so a model is penalised for
+        the share of its range that does not fit.
         """
         n_nodes, n_edges, summaries = self.observed
-        edges, rest = self.reference.log_densities(summaries)
+        edges, rest = self.likelihood.log_densities(summaries)
         share = float(np.log(self.last.width / self.first.width).sum())
         if not self._edges_inform:
             return _log_mean_exp(rest) + share
-        low, high = self.reference.edge_range
+        low, high = self.likelihood.edge_range
         if not low - _EDGE_SLACK <= summaries[0] <= high + _EDGE_SLACK:
             raise IncompatibleModelError(
                 f"Model {self.simulator.model.name!r} gave no graph with about "
@@ -143,16 +145,10 @@ class MomentSearch:
         if self.moment == 0:  # the box holds all parameters that give this edge count
             share = 0.0
         else:
-            start = _reference(
-                self.simulator,
-                self.observed,
-                self.size,
-                self.first,
-                self.moment is not None,
-            )
-            share += _log_mean_exp(edges) - _log_mean_exp(
-                start.log_densities(summaries)[0]
-            )
+            pilot, size = self.moment is not None, self.size
+            start = _likelihood(self.simulator, self.observed, size, self.first, pilot)
+            prior_edges, _ = start.log_densities(summaries)
+            share += _log_mean_exp(edges) - _log_mean_exp(prior_edges)
         return _log_mean_exp(edges + rest) - _log_mean_exp(edges) + min(share, 0.0)
 
     @property
@@ -166,7 +162,7 @@ def bracket(
 ) -> SearchBox:
     """Return a box of the parameters that give the edge count to within a factor.
 
-    Where the model cannot tell, that is all of them.
+    If the model cannot convert an edge count to a parameter, the box is the whole cube.
     """
     counts = n_edges / factor - 1, n_edges * factor + 1
     low, high = (simulator.parameter_for(n_nodes, count) for count in counts)
@@ -176,32 +172,31 @@ def bracket(
     return SearchBox.around((low + high) / 2, np.abs(high - low))
 
 
-def _reference(
+def _likelihood(
     simulator: ModelSimulator,
-    observed: ObservedGraph,
+    graph: ObservedGraph,
     size: DrawSize,
     box: SearchBox,
     pilot: bool,
 ) -> SyntheticLikelihood:
-    n_nodes, n_edges, _ = observed
+    """Return the synthetic likelihood within a box, which similar graphs share."""
+    n_nodes, n_edges, _ = graph
     n_draws = simulator.draws_for(n_nodes, n_edges)
     if pilot:
         n_draws = max(n_draws // _PILOT_SHARE, 8)
-    key = ("summaries", size, box, n_draws)
+    key = (Purpose.SUMMARIES, *size, *box.key, n_draws)
 
     def fit() -> SyntheticLikelihood:
         requests = simulator.fill(size, box, n_draws)
         summaries = np.array(simulator.run(summarize_each, requests, key, n_edges))
-        if not box.n_axes:
-            return SyntheticLikelihood.fit(n_nodes, np.empty((n_draws, 0)), summaries)
-        drawn = np.array([request.parameter for request in requests])
-        return SyntheticLikelihood.fit(
-            n_nodes, simulator.locate(n_nodes, box, drawn), summaries
-        )
+        points = np.empty((n_draws, 0))
+        if box.n_axes:
+            points = simulator.locate(n_nodes, box, [r.parameter for r in requests])
+        return SyntheticLikelihood.fit(n_nodes, points, summaries)
 
     return simulator.remember(key, fit)
 
 
 def _log_mean_exp(values: np.ndarray) -> float:
-    top = values.max()
-    return float(top + math.log(np.exp(values - top).mean()))
+    # SciPy's logsumexp spends longer on checking its arguments than a search takes.
+    return float(np.logaddexp.reduce(values)) - math.log(len(values))

@@ -8,11 +8,12 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_number, check_option
-from ..._runtime import RandomStateLike, as_seed, progress
+from ..._runtime import RandomStateLike, as_seed, errors_about, progress
 from ...graph import GraphData
 from ...models import as_model
 from ...models._model import check_bounds
-from ._fitter import MAX_DRAWS, ModelFitter, check_model_graphs, naming_graph, observe
+from ..simulation._simulator import MAX_DRAWS
+from ._fitter import ModelFitter, check_model_graphs, observe
 from ._intervals import confidence_interval
 from ._moment_search import bracket
 
@@ -31,7 +32,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         probability), ``"k_regular"`` (degree), an object from
         :mod:`skgraphstat.models`, or a function ``(n_nodes, parameter, rng) -> graph``.
     method : {"auto", "kl"}, default="auto"
-        "auto" is the closed form where the edge count settles the parameter. Otherwise
+        "auto" is the closed form where the edge count is sufficient. Otherwise
         it matches one moment, then refines by the synthetic likelihood of ten spectral
         summaries. "kl" minimises the KL divergence of the graph's spectral density from
         the model's, as Takahashi and others (2012) do.
@@ -41,7 +42,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         The size of each simulated reference sample. By default 160 for each parameter
         on small graphs, falling to 14 on large ones, which vary less.
     bandwidth, matrix, solver
-        As in :class:`SpectralDensity`. They bear on KL divergences alone.
+        As in :class:`SpectralDensity`. They affect only KL divergences.
     random_state : int, numpy random generator or None, default=None
     n_jobs : int, optional
     verbose : int, default=0
@@ -107,9 +108,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         check_option("method", self.method, ("auto", "kl"))
         bounds = None if self.bounds is None else check_bounds(self.bounds).tolist()
         model, seed = as_model(self.model, bounds), as_seed(self.random_state)
-        fitter = ModelFitter.configure(
-            model, self, seed, by_kl=self.method == "kl", bounds=bounds
-        )
+        fitter = ModelFitter.configure(model, self, seed, self.method == "kl", bounds)
         graphs = check_model_graphs(X)
         estimates = self._estimate(fitter, graphs)
         self._fitter, self._graphs, self._estimates = fitter, graphs, estimates
@@ -120,7 +119,7 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Estimate each graph's own parameter. Graphs of like size share their draws.
+        """Estimate each graph's own parameter. Graphs of similar size share draws.
 
         Parameters
         ----------
@@ -202,9 +201,8 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
             "n_resamples", n_resamples, 5, MAX_DRAWS, integer=True, also=[None]
         )
         sizes = [(graph.n_nodes, graph.n_edges) for graph in self._graphs]
-        n_resamples = n_resamples or max(
-            self._fitter.simulator.draws_for(*max(sizes)), len(sizes)
-        )
+        default = max(self._fitter.simulator.draws_for(*max(sizes)), len(sizes))
+        n_resamples = n_resamples or default
         ends = confidence_interval(
             self._fitter, sizes, self._estimates, level, n_resamples, self.verbose
         )
@@ -233,19 +231,13 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
                 )
             box = bracket(simulator, graph.n_nodes, graph.n_edges, 2.0)
             points = box.place(np.linspace(0, 1, 20)[:, None])
-            parameters = np.union1d(
-                simulator.to_parameter(graph.n_nodes, points), self._pooled
-            )
-        values = np.asarray_chkfinite(parameters, dtype=float).reshape(
-            -1, len(self._pooled)
-        )
-        values = simulator.admit(graph.n_nodes, values)
+            spread = simulator.to_parameter(graph.n_nodes, points)
+            parameters = np.union1d(spread, self._pooled)
+        values = np.asarray_chkfinite(parameters, dtype=float)
+        values = simulator.admit(graph.n_nodes, values.reshape(-1, len(self._pooled)))
         rows = [
-            (
-                self.model_.plain(value),
-                self._fitter.mean_divergence(self._graphs, value),
-            )
-            for value in progress(values, self.verbose, "Profile")
+            (self.model_.plain(v), self._fitter.mean_divergence(self._graphs, v))
+            for v in progress(values, self.verbose, "Profile")
         ]
         return pd.DataFrame(rows, columns=["parameter", "kl"])
 
@@ -290,17 +282,8 @@ class GraphParameterEstimator(TransformerMixin, GraphEstimator):
 
     def _estimate(self, fitter: ModelFitter, graphs: list[GraphData]) -> np.ndarray:
         observed = observe(graphs, fitter.needs_summaries, self.n_jobs, self.verbose)
-        spectra = (
-            fitter.solver.spectra(graphs, self.n_jobs, self.verbose)
-            if fitter.by_kl
-            else None
-        )
-        estimates = []
+        spectra, estimates = fitter.kl_spectra(graphs, self.verbose), []
         for index in progress(range(len(graphs)), self.verbose, "Estimates"):
-            with naming_graph(index):
-                estimates.append(
-                    fitter.estimate(
-                        observed[index], spectra[index] if spectra else None
-                    )
-                )
+            with errors_about(f"Graph {index}"):
+                estimates.append(fitter.estimate(observed[index], spectra[index]))
         return np.array(estimates)

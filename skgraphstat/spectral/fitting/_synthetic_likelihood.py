@@ -5,16 +5,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.special import gammaln
 
 from ..simulation._box import trial_points
 from ..simulation._summaries import resolution
 
-_TAIL = 12.0  # most degrees of freedom of Student's t: summaries are not quite normal
-_BEND = 2.5  # residuals this many times the noise are the polynomial's own error
-_SHRINKAGE = (
-    40.0  # correlations shrink by this over (draws squared), so few draws serve
-)
+# The most degrees of freedom of Student's t, since summaries are not quite normal.
+_MAX_DOF = 12.0
+# Residuals that are this many times the local noise show a lack of fit.
+_LACK_OF_FIT = 2.5
+# Correlations shrink by this over the squared number of draws, so few draws suffice.
+_SHRINKAGE = 40.0
+_NORMAL_MAD = 0.67  # the median absolute deviation of a standard normal variable
 
 
 def _design(points: np.ndarray, degree: int) -> np.ndarray:
@@ -24,9 +27,8 @@ def _design(points: np.ndarray, degree: int) -> np.ndarray:
         itertools.combinations_with_replacement(axes, power)
         for power in range(degree + 1)
     )
-    return np.column_stack(
-        [math.prod(term, start=np.ones(len(points))) for term in terms]
-    )
+    ones = np.ones(len(points))
+    return np.column_stack([math.prod(term, start=ones) for term in terms])
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,10 @@ class SyntheticLikelihood:
     those given the edge count.
     """
 
-    degree: int
-    coefficients: np.ndarray
     slopes: np.ndarray
     whitener: np.ndarray
     deviations: np.ndarray
-    bent: np.ndarray  # by summary: whether the polynomial is too stiff to follow it
+    lack_of_fit: np.ndarray  # for each summary, whether the polynomial is too stiff
     n_draws: int
     dof: float
     edge_range: tuple[float, float]
@@ -65,22 +65,20 @@ class SyntheticLikelihood:
         covariance = residuals.T @ residuals / dof * (1 + design.shape[1] / n_draws)
 
         floors = resolution(n_nodes, summaries[:, 0].mean())
-        # Where the parameter fixes the edge count, that must be broad enough to be met
-        # at some trial point.
-        floors[0] += np.abs(slopes[:, 0]).sum() / len(trial_points(n_axes)) ** (
-            1 / max(n_axes, 1)
-        )
+        # If the parameter determines the edge count, that count needs enough variance
+        # to be matched at one of the trial points.
+        points_per_axis = len(trial_points(n_axes)) ** (1 / max(n_axes, 1))
+        floors[0] += np.abs(slopes[:, 0]).sum() / points_per_axis
         loading = np.diag(covariance) * (1e-3 + _SHRINKAGE / dof**2) + floors**2
         covariance += np.diag(loading)
+        noise = _local_noise(points, summaries) + floors
         return cls(
-            degree,
-            coefficients,
             slopes,
             np.linalg.inv(np.linalg.cholesky(covariance)),
             np.sqrt(np.diag(covariance)),
-            residuals.std(axis=0) > _BEND * (_local_noise(points, summaries) + floors),
+            residuals.std(axis=0) > _LACK_OF_FIT * noise,
             n_draws,
-            min(max(dof - len(floors), 4.0), _TAIL),
+            min(max(dof - len(floors), 4.0), _MAX_DOF),
             (summaries[:, 0].min(), summaries[:, 0].max()),
             _design(trial_points(n_axes), degree) @ coefficients,
         )
@@ -104,33 +102,37 @@ class SyntheticLikelihood:
         information = gradient @ gradient.T + np.eye(len(gradient))
         return np.sqrt(np.diag(np.linalg.inv(information)))
 
+    def fits_badly(self, moment: int | None) -> bool:
+        """Whether the polynomial cannot follow one summary, or for None most."""
+        flags = self.lack_of_fit
+        return bool(flags.mean() >= 0.5 if moment is None else flags[moment])
+
     def suffices(self, moment: int | None) -> bool:
-        """Whether all summaries beat one by no more than overfitting explains."""
+        """Whether using all summaries gains no more than overfitting would explain."""
         allowance = 1 + 3 * len(self.deviations) / self.n_draws
         return bool((self.stderr(moment) < allowance * self.stderr(None)).all())
 
     def log_densities(self, summaries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return, by trial point, that of the edge count and of the rest given it."""
+        """Return the log densities of the edge count, and of the rest given it."""
         squares, scales = self.scores(summaries) ** 2, np.log(np.diag(self.whitener))
-        return (
-            scales[0] + _student(squares[:, 0], 1, self.dof),
-            scales[1:].sum()
-            + _student(squares[:, 1:].sum(axis=1), len(scales) - 1, self.dof),
-        )
+        rest = _student(squares[:, 1:].sum(axis=1), len(scales) - 1, self.dof)
+        return scales[0] + _student(squares[:, 0], 1, self.dof), scales[1:].sum() + rest
 
 
 def _local_noise(points: np.ndarray, summaries: np.ndarray) -> np.ndarray | float:
-    """Estimate noise robustly, from how far draws lie off their neighbours' line."""
-    if points.shape[1] != 1:
+    """Return a robust standard deviation of each summary that needs no polynomial.
+
+    It comes from how far each draw lies off the plane through its nearest neighbours.
+    """
+    n_draws, n_axes = points.shape
+    if not n_axes:
         return math.inf
-    order = points[:, 0].argsort(kind="stable")
-    x, y = points[order], summaries[order]
-    share = (x[1:-1] - x[:-2]) / np.maximum(x[2:] - x[:-2], 1e-300)
-    offsets = y[1:-1] - (1 - share) * y[:-2] - share * y[2:]
-    return (
-        np.median(np.abs(offsets) / np.sqrt(1 + share**2 + (1 - share) ** 2), axis=0)
-        / 0.67
-    )
+    near = KDTree(points).query(points, min(n_axes + 2, n_draws))[1][:, 1:]
+    planes = np.insert(points[near] - points[:, None], 0, 1.0, axis=2)
+    weights = np.linalg.pinv(planes)[:, 0]
+    offsets = summaries - np.einsum("dk,dks->ds", weights, summaries[near])
+    offsets /= np.sqrt(1 + (weights**2).sum(axis=1, keepdims=True))
+    return np.median(np.abs(offsets), axis=0) / _NORMAL_MAD
 
 
 def _student(distances: np.ndarray, n_axes: int, dof: float) -> np.ndarray:

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import qmc
 
 _POSITIONS = 4  # boxes of one width start at every quarter of that width
 _MAX_LEVEL = 40
@@ -26,7 +27,7 @@ class SearchBox:
 
     @classmethod
     def around(cls, centre: np.ndarray, width: np.ndarray) -> "SearchBox":
-        """Return the smallest box that is at least this wide, as central as can be."""
+        """Return the smallest box that is at least this wide, nearest the centre."""
         levels, offsets = [], []
         for middle, least in zip(centre.tolist(), width.tolist(), strict=True):
             level = max(int(-math.log2(max(least, 2.0**-_MAX_LEVEL))), 0)
@@ -38,6 +39,11 @@ class SearchBox:
     @property
     def n_axes(self) -> int:
         return len(self.levels)
+
+    @property
+    def key(self) -> tuple[int, ...]:
+        """The whole numbers that stand for this box in a seed key."""
+        return self.levels + self.offsets
 
     @functools.cached_property
     def width(self) -> np.ndarray:
@@ -52,7 +58,7 @@ class SearchBox:
         return self.start + self.width * points
 
     def is_at_edge(self, point: np.ndarray, margin: float) -> bool:
-        """Whether a point, in own coordinates, is near a side that is not a bound."""
+        """Whether a point of the box is near a side that is not a parameter's bound."""
         low = (point < margin) & (self.start > 0)
         high = (point > 1 - margin) & (self.start + self.width < 1)
         return bool((low | high).any())
@@ -60,11 +66,8 @@ class SearchBox:
 
 @functools.cache
 def spread_points(n_points: int, n_axes: int) -> np.ndarray:
-    """Return points that fill the unit cube evenly, in an order that does so early."""
-    ratio = 2.0
-    for _ in range(40):  # to the root of x^(d + 1) = x + 1: the golden ratio for d = 1
-        ratio = (1 + ratio) ** (1 / (n_axes + 1))
-    return (0.5 + np.arange(n_points)[:, None] / ratio ** np.arange(1, n_axes + 1)) % 1
+    """Return Halton points, without the first, which is a corner of the unit cube."""
+    return qmc.Halton(n_axes, scramble=False).random(n_points + 1)[1:]
 
 
 @functools.cache

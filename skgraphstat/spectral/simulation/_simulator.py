@@ -1,16 +1,18 @@
-"""Draws from a model, for graphs like an observed one, kept for the next such graph."""
+"""Draw graphs of an observed graph's size from a model, and cache the results."""
 
 import math
 import warnings
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import SeedSequence
 
+from ..._base import check_number
 from ..._runtime import batches, child_seed, parallel_map
 from ...graph._data import CSR
 from ...models import CustomModel, GraphModel
@@ -25,6 +27,7 @@ Value = TypeVar("Value")
 # graphs of more than _MAX_SHARED_NODES, which get draws at their own edge count.
 _CELL_WIDTH = 0.08
 _MAX_SHARED_NODES = 600
+MAX_DRAWS = 100_000
 TASK_SECONDS = 0.02
 _MAX_KEPT = 4096  # results in one simulator
 
@@ -34,9 +37,21 @@ def draw_seconds(n_nodes: int, n_edges: int) -> float:
     return 1e-4 + 1.5e-7 * (n_nodes + n_edges)
 
 
-@dataclass(frozen=True)
-class DrawSize:
-    """A node count, and the range of edge counts that draws are spread over."""
+class Purpose(IntEnum):
+    """The first part of a seed key. Changing a number changes seeded results."""
+
+    SUMMARIES = 1
+    SPECTRA = 2
+    GOODNESS_OF_FIT = 3
+    INTERVAL = 4
+    PARAMETER_TEST = 5
+
+
+class DrawSize(NamedTuple):
+    """A node count, and the range of edge counts that draws are spread over.
+
+    The range is -1 to -1 if the parameter alone determines the edge count.
+    """
 
     n_nodes: int
     low: int
@@ -66,7 +81,11 @@ class DrawSize:
 
 @dataclass(frozen=True)
 class ModelSimulator:
-    """Draws are seeded by their purpose, so no graph's answer depends on another."""
+    """Draws from a model. Seeds follow from what is drawn, never from earlier calls.
+
+    A graph's estimate therefore does not depend on which other graphs were fitted. The
+    searches work in the unit cube, whose *points* map onto the parameters' bounds.
+    """
 
     model: GraphModel
     seed: SeedSequence
@@ -74,6 +93,9 @@ class ModelSimulator:
     n_draws: int | None = None
     n_jobs: int | None = None
     _kept: dict[Hashable, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        check_number("n_draws", self.n_draws, 12, MAX_DRAWS, integer=True, also=[None])
 
     def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if (value := self._kept.get(key)) is None:
@@ -97,8 +119,8 @@ class ModelSimulator:
         ):
             return given.clip(own[:, :1], own[:, 1:])
         raise ValueError(
-            f"bounds={self.user_bounds!r} do not fit model {self.model.name!r}, whose "
-            f"own are {own.tolist()} on {n_nodes} nodes. Give a range within those."
+            f"bounds={self.user_bounds!r} do not fit model {self.model.name!r}, which "
+            f"allows {own.tolist()} on {n_nodes} nodes. Give a range within that."
         )
 
     def to_parameter(self, n_nodes: int, points: np.ndarray) -> np.ndarray:
@@ -111,9 +133,7 @@ class ModelSimulator:
         shares = (parameter - low) / np.where(high > low, high - low, 1.0)
         return shares.clip(0, 1) ** (1 / self.model.warp)
 
-    def locate(
-        self, n_nodes: int, box: SearchBox, parameters: np.ndarray
-    ) -> np.ndarray:
+    def locate(self, n_nodes: int, box: SearchBox, parameters: Any) -> np.ndarray:
         """Take parameter values to a box's own coordinates."""
         return (self.to_point(n_nodes, parameters) - box.start) / box.width
 
@@ -133,7 +153,7 @@ class ModelSimulator:
         return self.admit(n_nodes, np.array([value], dtype=float))
 
     def draws_for(self, n_nodes: int, n_edges: int) -> int:
-        """Return the size of a reference sample. Large graphs vary less: few serve."""
+        """Return the number of draws, fewer for large graphs because they vary less."""
         if self.n_draws is not None:
             return self.n_draws
         octave = int(math.log2(n_nodes + n_edges))
@@ -145,33 +165,30 @@ class ModelSimulator:
         n_nodes = size.n_nodes
         counts = size.low + (np.arange(n_draws) * (size.high - size.low + 1)) // n_draws
         if box.n_axes:
-            parameters = self.to_parameter(
-                n_nodes, box.place(spread_points(n_draws, box.n_axes))
-            )
+            points = box.place(spread_points(n_draws, box.n_axes))
+            values = self.to_parameter(n_nodes, points)
         else:
-            parameters = np.array(
-                [self.parameter_for(n_nodes, count) for count in counts.tolist()]
-            )
-        return [
-            DrawRequest(n_nodes, *pair)
-            for pair in zip(counts.tolist(), parameters, strict=True)
-        ]
+            values = np.array([self.parameter_for(n_nodes, m) for m in counts.tolist()])
+        return list(map(partial(DrawRequest, n_nodes), counts.tolist(), values))
 
     def run(
         self,
         measure: Callable[[list[CSR]], list[Value]],
         requests: Sequence["DrawRequest"],
-        purpose: Hashable,
+        key: tuple[int, ...],
         n_edges: int,
         verbose: int = 0,
     ) -> list[Value]:
-        """Draw a graph for each order, and measure them. `n_edges` only sizes tasks."""
-        seed = child_seed(
-            self.seed, zlib.crc32(repr((self.model.name, purpose)).encode())
-        )
+        """Draw a graph for each request, and return what `measure` makes of each.
+
+        The random numbers depend on the seed, the model's name and `key`, which starts
+        with a `Purpose`. `n_edges` is used only to size the parallel tasks.
+        """
+        name = zlib.crc32(str(self.model.name).encode())
+        seed = child_seed(self.seed, name, *(part % 2**64 for part in key))
         n_nodes = requests[0].n_nodes
         if isinstance(self.model, CustomModel):
-            self.remember("rng", partial(_check_chance, self.model, requests[0]))
+            self.remember("rng", partial(_check_uses_rng, self.model, requests[0]))
         # Each chunk of requests has a seed, so its length depends on n_nodes alone.
         chunk = max(1, 2**14 >> (n_nodes + 100).bit_length() + 2)
         chunks = [
@@ -189,16 +206,15 @@ class ModelSimulator:
         return [value for result in results for value in result]
 
 
-@dataclass(frozen=True)
-class DrawRequest:
-    """One graph to draw. `n_edges` fixes the model's open settings."""
+class DrawRequest(NamedTuple):
+    """One graph to draw. `n_edges` sets the options that the model leaves unset."""
 
     n_nodes: int
     n_edges: int
     parameter: Any
 
 
-def _check_chance(model: GraphModel, request: DrawRequest) -> bool:
+def _check_uses_rng(model: GraphModel, request: DrawRequest) -> bool:
     """Return whether a function uses the generator that it is given; warn if not."""
     seed = SeedSequence(0)
     rng = np.random.default_rng(seed)
@@ -207,10 +223,10 @@ def _check_chance(model: GraphModel, request: DrawRequest) -> bool:
     if rng.bit_generator.state != before or seed.n_children_spawned:
         return True
     warnings.warn(
-        f"Model {model.name!r} does not use its rng argument. With a fixed seed all "
-        "its draws are alike, and intervals and p-values are wrong; with another "
-        "source of chance, random_state has no effect. Unless the model involves no "
-        "chance, draw from rng, or pass seed=int(rng.integers(2**31)) to networkx.",
+        f"Model {model.name!r} does not use its rng argument, so random_state cannot "
+        "control it, and if it fixes its own seed, intervals and p-values are wrong. "
+        "Draw all random numbers from rng, or pass seed=int(rng.integers(2**31)) to "
+        "networkx. A deterministic model can ignore this warning.",
         stacklevel=2,
     )
     return False
@@ -224,9 +240,6 @@ def _draw_and_measure(
     values = []
     for requests, seed in chunks:
         rng = np.random.default_rng(seed)
-        graphs = [
-            model.match(o.n_nodes, o.n_edges).checked_draw(o.n_nodes, o.parameter, rng)
-            for o in requests
-        ]
+        graphs = [model.match(n, m).checked_draw(n, p, rng) for n, m, p in requests]
         values += measure([graph._csr for graph in graphs])
     return values

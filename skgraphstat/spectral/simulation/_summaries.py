@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dsterf
 
-from ..._runtime import batches
+from ..._runtime import interruptible_chunks
 from ...graph._data import CSR
 from . import _summary_kernels as kernels
 
@@ -29,7 +29,6 @@ SUMMARIES = (
 )
 _LANCZOS_STEPS = 20
 _OFFSET = 0.05  # keeps the logarithms finite for regular graphs
-_CALL_WORK = 2e8  # paths counted between chances to answer Ctrl-C
 
 
 def log_odds(n_nodes: int, n_edges: float) -> float:
@@ -83,10 +82,10 @@ def summarize_each(graphs: list[CSR]) -> list[np.ndarray]:
 
 
 def resolution(n_nodes: int, edges: float) -> np.ndarray:
-    """Return the least spread to believe of each summary, at these log odds of an edge.
+    """Return a floor for each summary's standard deviation, given an edge's log odds.
 
-    Draws that happen to agree, as on having no triangle, must not rule out a graph that
-    differs from them by one.
+    Draws can agree by chance, for example in having no triangle. That must not rule out
+    a graph that has one triangle.
     """
     density = 1 / (1 + math.exp(-edges))
     second = max((n_nodes - 1) * density * (1 - density), 1.0)
@@ -97,7 +96,7 @@ def resolution(n_nodes: int, edges: float) -> np.ndarray:
 
 
 def _in_canonical_order(graph: CSR) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sort nodes by degree, then by surroundings, so that their given order is lost."""
+    """Sort nodes by degree and then by neighbourhood, to undo their input order."""
     degrees = graph.degrees()
     colors, refined = np.ones((2, len(degrees)), np.uint64)
     for _ in range(3):
@@ -117,9 +116,7 @@ def _count_cycles(
     indptr: np.ndarray, indices: np.ndarray, degrees: np.ndarray
 ) -> tuple[int, int]:
     ends, paths = indptr.copy(), np.zeros(len(degrees), np.int32)
-    runs = [slice(0, len(degrees))]
-    if len(indices) * int(degrees[-1]) > _CALL_WORK:
-        runs = batches(np.minimum(degrees**2.0, len(indices)), _CALL_WORK)
+    runs = interruptible_chunks(len(degrees), np.minimum(degrees**2.0, len(indices)))
     counts = [
         kernels.count_cycles(indptr, indices, ends, paths, r.start, r.stop)
         for r in runs

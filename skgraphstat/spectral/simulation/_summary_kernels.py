@@ -13,7 +13,7 @@ _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 def refine_colors(
     indptr: np.ndarray, indices: np.ndarray, colors: np.ndarray, refined: np.ndarray
 ) -> None:
-    """Hash the sum of each node's neighbours' colours, keeping its degree on top."""
+    """Hash the colours of each node's neighbours. The top bits are its degree."""
     for node in range(len(colors)):
         total = np.uint64(0)
         for entry in range(indptr[node], indptr[node + 1]):
@@ -31,7 +31,7 @@ def relabel(
     cursors: np.ndarray,
     relabelled: np.ndarray,
 ) -> None:
-    """Call node ``order[i]`` i. ``cursors[node]`` starts where its new row does."""
+    """Renumber node ``order[i]`` as i. `cursors` holds where each new row starts."""
     for new in range(len(order)):
         for entry in range(indptr[order[new]], indptr[order[new] + 1]):
             other = indices[entry]

@@ -219,7 +219,7 @@ def test_mouse_strains_differ(shared_data):
         (["a"] * 11 + ["b"], None, {}, "parameter_test"),
         (["a", "b"] * 5 + ["a", np.nan], None, {}, "missing for graph 11"),
         (GROUPS, GROUPS, {}, "No stratum"),
-        (GROUPS, [0, 1] * 6, {"resampling": "bootstrap"}, "35%"),
+        (GROUPS, [0, 1] * 6, {"resampling": "bootstrap"}, "cannot respect strata"),
     ],
 )
 def test_errors(groups, strata, options, message):

@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import signal, sparse, stats
 
 from skgraphstat import graph_autocorrelation, graph_correlation, spectral_radius
 
@@ -28,8 +28,15 @@ def test_radius_of_large_odd_graphs():
 )
 def test_correlation_matches_scipy(method, peer):
     x, y = np.random.default_rng(0).integers(1, 9, (2, 30))
-    result = graph_correlation(with_radii(x), with_radii(y), method=method)
+    a, b = with_radii(x), with_radii(y)
+    result = graph_correlation(a, b, method=method, time_series=False)
     assert (result.statistic, result.pvalue) == pytest.approx(tuple(peer(x, y)))
+
+
+def test_independent_graphs_are_seldom_taken_for_a_time_series():
+    radii = 1 + np.random.default_rng(0).random((200, 2, 20))
+    sizes = [graph_correlation(*map(with_radii, pair)).n_effective for pair in radii]
+    assert np.mean(np.equal(sizes, 20)) > 0.93
 
 
 def test_slow_independent_series_are_not_called_correlated():
@@ -60,3 +67,10 @@ def test_errors():
         graph_correlation(with_radii(range(1, 6)), with_radii(range(1, 7)))
     with pytest.raises(ValueError, match="at least 4"):
         graph_autocorrelation(regular[:2])
+
+
+def test_short_autocorrelated_series_keep_the_level():
+    noise = np.random.default_rng(0).normal(size=(600, 2, 40))
+    radii = 100 + signal.lfilter([1], [1, -0.65], noise)[..., 25:]
+    pvalues = [graph_correlation(*map(with_radii, pair)).pvalue for pair in radii]
+    assert np.mean(np.less(pvalues, 0.05)) < 0.07

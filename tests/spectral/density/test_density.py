@@ -22,6 +22,7 @@ from skgraphstat import (
     spectrum,
 )
 from skgraphstat.models import Gilbert
+from skgraphstat.spectral.density._smoothing import smooth_spectra
 from tests.common import EstimatorChecks
 from tests.spectral import plain
 
@@ -227,3 +228,10 @@ def test_progress_bar(capsys):
 def test_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_functions_take_the_parameters_and_defaults_of_the_estimator():
+    defaults = SpectralDensity().get_params()
+    assert defaults == smooth_spectra.__kwdefaults__ | {"weight": "weight"}
+    fitted = SpectralDensity().fit(GRAPHS)
+    assert spectral_entropy(GRAPHS, **defaults) == fitted.entropy_

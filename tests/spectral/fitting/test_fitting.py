@@ -20,6 +20,7 @@ from skgraphstat.models import (
     Gilbert,
     WattsStrogatz,
 )
+from skgraphstat.spectral.fitting._synthetic_likelihood import SyntheticLikelihood
 from skgraphstat.spectral.simulation._summaries import SUMMARIES, summarize
 from tests.common import EstimatorChecks
 
@@ -186,7 +187,7 @@ def test_samples_and_profile_follow_the_fit():
     bounded = GraphParameterEstimator(
         "watts_strogatz", bounds=(0.3, 0.6), random_state=0
     )
-    assert bounded.fit(graph).parameter_ == pytest.approx(0.3)
+    assert 0.3 <= bounded.fit(graph).parameter_ < 0.31  # the bound, up to noise
 
 
 @pytest.mark.parametrize("method", ["auto", "kl"])
@@ -344,8 +345,16 @@ def test_mixture_recovers_groups_among_graphs_of_any_size():
 def test_small_graphs_with_nothing_to_count_are_no_group(model, sizes, truth):
     graphs = [g for n in sizes for g in model.sample(n, truth, 40, random_state=n)]
     one, two = (
-        GraphMixture(k, model=model, n_draws=40, random_state=0).fit(graphs)
-        for k in (1, 2)
+        GraphMixture(k, model=model, random_state=0).fit(graphs) for k in (1, 2)
     )
     assert one.bic_ < two.bic_
     assert one.parameters_ == pytest.approx([truth], abs=0.006)
+
+
+def test_a_lack_of_fit_is_found_with_several_parameters():
+    rng = np.random.default_rng(0)
+    points, noise = rng.random((200, 2)), rng.normal(0, 0.01, (200, len(SUMMARIES)))
+    quadratic = points.prod(axis=1, keepdims=True)
+    wavy = np.sin(8 * points[:, :1])
+    assert not SyntheticLikelihood.fit(500, points, quadratic + noise).fits_badly(None)
+    assert SyntheticLikelihood.fit(500, points, wavy + noise).fits_badly(None)

@@ -1,0 +1,113 @@
+"""Null distributions by permutation or the bootstrap, for any statistic.
+
+A resample is a *row order*: ``order[i]`` is the row of the data that takes the place of
+row i, while the design (groups, scores, covariates) stays where it is. The observed
+data have the order ``0, 1, ..., n - 1``.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator, SeedSequence
+
+from .._runtime import batches, child_seed, parallel_map
+
+MAX_RESAMPLES = 10_000_000
+
+# Takes row orders of shape (n_resamples, n_rows), and returns one row for each.
+Statistic = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class ResamplingDesign:
+    """Each row's group and stratum, as codes from 0, and how rows are resampled.
+
+    Rows are permuted within their strata or, if `bootstrap`, drawn with replacement
+    from all rows, which requires a single stratum. The draws never depend on `groups`.
+    """
+
+    groups: np.ndarray
+    strata: np.ndarray
+    bootstrap: bool = False
+
+    def __post_init__(self) -> None:
+        if self.bootstrap and np.ptp(self.strata):
+            raise ValueError("The bootstrap pools all rows, so it cannot use strata.")
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @property
+    def has_mixed_stratum(self) -> bool:
+        """Whether some stratum holds several groups, which can then be compared."""
+        cells = np.unique(self.strata * self.n_groups + self.groups)
+        return len(cells) > len(np.unique(self.strata))
+
+    def take(self, rows: np.ndarray) -> "ResamplingDesign":
+        """Return the design of some rows, with their groups renumbered from 0."""
+        groups = np.unique(self.groups[rows], return_inverse=True)[1]
+        return ResamplingDesign(groups, self.strata[rows], self.bootstrap)
+
+    def draw_orders(self, n_resamples: int, rng: Generator) -> np.ndarray:
+        """Return random row orders, of shape (n_resamples, n_rows)."""
+        shape = (n_resamples, len(self.groups))
+        if self.bootstrap:
+            return rng.integers(len(self.groups), size=shape)
+        orders = np.empty(shape, dtype=np.intp)
+        places = np.argsort(self.strata, kind="stable")
+        orders[:, places] = np.argsort(self.strata + rng.random(shape), axis=1)
+        return orders
+
+    def group_counts(self, orders: np.ndarray) -> np.ndarray:
+        """Count how often each row falls in each group, by group, resample and row.
+
+        The matrix product of these counts with the data gives every group's sum.
+        """
+        n_resamples, n_rows = orders.shape
+        cells = (self.groups * n_resamples + np.arange(n_resamples)[:, None]) * n_rows
+        size = self.n_groups * orders.size
+        counts = np.bincount((cells + orders).ravel(), minlength=size)
+        return counts.reshape(self.n_groups, *orders.shape).astype(float)
+
+
+def null_batches(
+    statistic: Statistic,
+    design: ResamplingDesign,
+    n_resamples: int,
+    seed: SeedSequence,
+    batch_size: int,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> list[np.ndarray]:
+    """Return the statistic of each batch of `batch_size` resamples, in order.
+
+    A batch is one parallel task, so `statistic` must pickle. All results are kept, so
+    a statistic with many columns should reduce them, for example to their maximum or
+    to counts of exceedances. The resamples depend on `seed` and `batch_size`, and not
+    on `n_jobs`.
+
+    Examples
+    --------
+    >>> values = np.array([1, 2, 10, 20])
+    >>> pairs = ResamplingDesign(np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1]))
+    >>> def first_total(orders):
+    ...     return pairs.group_counts(orders)[0] @ values
+    >>> null = null_batches(first_total, pairs, 99, SeedSequence(0), batch_size=50)
+    >>> np.unique(np.concatenate(null))
+    array([11., 12., 21., 22.])
+    """
+    evaluate = partial(_evaluate_batch, statistic, design, seed)
+    runs = batches([1] * n_resamples, batch_size)
+    return parallel_map(
+        evaluate, runs, n_jobs=n_jobs, verbose=verbose, description="Resamples"
+    )
+
+
+def _evaluate_batch(
+    statistic: Statistic, design: ResamplingDesign, seed: SeedSequence, run: slice
+) -> np.ndarray:
+    rng = np.random.default_rng(child_seed(seed, run.start))
+    return statistic(design.draw_orders(run.stop - run.start, rng))
