@@ -35,6 +35,6 @@ statGraph
      - scikit-learn on those distances or on the densities:
        :ref:`sphx_glr_auto_examples_plot_clustering_graphs.py`
 
-Pass ``weight=None`` to ignore edge weights. JS divergences agree with statGraph's on a
-wide, fine grid; on its default grid they can differ by a third. Our p-values count the
+Pass ``weight=None`` to ignore edge weights. JS divergences agree with statGraph's when
+it uses a wide, fine grid. On its default grid they can differ by a third. Our p-values count the
 observed statistic among the resamples, so they are never 0.
