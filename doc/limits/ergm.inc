@@ -2,7 +2,8 @@
      - 1,000 statistics; 10\ :sup:`9` pairs visited; 10\ :sup:`8` entries in distinct
        rows of change statistics
      - pairs within distance 2 (3 for ``dsp`` and ``nsp``) + (distinct combinations of
-       attributes and degree)²; all pairs with a continuous attribute, a dense ``edgecov`` or a user's term
+       attributes and degree)²; all pairs with a continuous attribute, a dense
+       ``edgecov`` or a user's term
      - ties + distinct rows
    * - ``LogisticERGM``, Monte Carlo
      - As above, and 200,000 ties; 10 million ties in a sampled graph

@@ -8,9 +8,12 @@
 # folder for each data set, with edges.csv and nodes.csv, and nodes numbered from 0.
 #
 # The section more_statistics needs ergm 4.6.0, because 4.12.0 miscounts reciprocated
-# two-paths, so it is computed only when it is named. A Monte Carlo case records the mean
-# of several fits, which takes hours for the largest graphs. Another run, or another
-# version of ergm, agrees with it only to within its Monte Carlo error.
+# two-paths, so it is computed only when it is named.
+#
+# A Monte Carlo case gets the mean of several fits, which is slow on the larger graphs. The
+# values recorded for the real data sets come from one long simulation where coef_slack is
+# zero, and otherwise from a mean of fits at ergm's defaults, so this script reproduces
+# them only to within Monte Carlo error.
 suppressMessages({
   library(ergm)
   library(jsonlite)
