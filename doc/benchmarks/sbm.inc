@@ -18,8 +18,8 @@ and leaves their ARI unknown.
    "20,000 nodes, 10 blocks", 0.31, > 96, > 96, ARI 0.998
 
 On the unequal blocks, ICL prefers nine to the planted ten, which graph-tool finds.
-On a graph as small as fblog, graph-tool is twice as fast: our search spends the
-difference on a better ICL, which graph-tool does not aim at. Many faint blocks are slow,
+On a graph as small as fblog, graph-tool is twice as fast. Our search uses the extra time
+to reach a better ICL, which is not graph-tool's objective. Many faint blocks are slow,
 since belief propagation costs the square of their number for each edge. Twenty blocks on
 10,000 nodes of degree 20, with 29% of ties inside blocks, take 27 s and reach ARI 0.70;
 ICL alone takes 0.8 s and reaches 0.02.
@@ -50,7 +50,8 @@ size, which fits in the processor's cache.
    * - 10,000 nodes, 2 faint blocks
      - Two blocks each time; stated confidence 0.787, accuracy 0.790
    * - 3 faint blocks
-     - The right number on 9 of 10; confidence 0.74, accuracy 0.71, and 0.31 apart at worst
+     - The right number on 9 of 10. The mean stated confidence is 0.74 and the mean
+       accuracy 0.71; on the worst graph they differ by 0.31
    * - ``GridSearchCV`` over ``n_clusters``
      - The planted number on 10 of 10 plain, 10 of 10 directed and 9 of 10 heavy-tailed
        graphs

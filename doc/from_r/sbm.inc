@@ -23,7 +23,7 @@ rectangular matrices have no counterpart.
    * - ``Z <- m$memberships[[Q]]$Z``
      - ``sbm.memberships_``
    * - ``apply(Z, 1, which.max)``
-     - ``sbm.labels_``, from 0 and by size
+     - ``sbm.labels_``, numbered from 0 in order of decreasing size
    * - ``m$memberships[[Q]]$alpha``
      - ``sbm.proportions_``
    * - ``m$model_parameters[[Q]]$pi`` or ``$lambda``

@@ -7,14 +7,7 @@ import numpy as np
 from .._runtime import RandomStateLike
 from ..graph import GraphData
 from ..sbm import SBMClusterer
-from ._common import (
-    BLUE,
-    GREY,
-    ORANGE,
-    SEQUENTIAL,
-    check_fitted,
-    get_axes,
-)
+from ._common import BLUE, GREY, ORANGE, SEQUENTIAL, check_fitted, get_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +19,8 @@ __all__ = [
     "plot_block_probabilities",
 ]
 
-MAX_CELLS = 300  # along each side of the adjacency matrix: about one for each pixel
+# The cells along each side of the adjacency matrix. More would be smaller than a pixel.
+MAX_CELLS = 300
 MAX_ANNOTATED_BLOCKS = 12
 MAX_BINS = 25
 # The fitted degrees are averaged over graphs that have about this many edges in all.
@@ -110,7 +104,7 @@ def plot_block_adjacency(
         cells[ties.row] * n_cells + cells[ties.col], ties.data, minlength=n_cells**2
     )
     means = totals.reshape(n_cells, n_cells) / np.outer(widths, widths)
-    # The few cells of hubs would otherwise leave all the others white.
+    # The scale ends at a quantile, or a few dense cells would leave the rest white.
     darkest = np.quantile(means[means > 0], 0.98) if graph.n_edges else 1
     extent = (0, n_nodes, n_nodes, 0)
     image = ax.imshow(means, cmap="Greys", vmin=0, vmax=darkest, extent=extent)
@@ -193,8 +187,8 @@ def plot_block_degrees(
 ) -> "Axes":
     """Compare the observed degrees with those of graphs drawn from the model.
 
-    A longer observed tail calls for ``degree_corrected=True``. Degrees add up weights,
-    and ties both sent and received.
+    If the observed degrees have the longer tail, try ``degree_corrected=True``. A
+    node's degree is the total weight of the ties that it sends and receives.
 
     Parameters
     ----------
