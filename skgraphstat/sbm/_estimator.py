@@ -21,11 +21,15 @@ from .inference._memberships import EMStopping
 from .inference._selection import SelectedSBM, select_model
 from .likelihoods._graph import SBMGraph
 
-MAX_BLOCKS = 250  # labels are bytes, and choosing a merge takes cubic time
-MAX_MEMBERSHIPS = 2**29  # nodes times blocks: 4 GB
+# Labels are stored in one byte, and choosing a merge takes time cubic in the blocks.
+MAX_BLOCKS = 250
+# The limit on nodes times blocks, at which the memberships take 4 GB.
+MAX_MEMBERSHIPS = 2**29
 MAX_RESTARTS = 10_000
-MAX_SAMPLED = 2**30  # nodes and edges, over all the graphs of one call to sample
-# Larger graphs get one restart by default: their optima differ less, and cost more.
+# The limit on the nodes and edges of all the graphs that one call to `sample` draws.
+MAX_SAMPLED = 2**30
+# Graphs with more edges get one restart by default, because their local optima differ
+# less and each restart costs more.
 RESTART_EDGES = 20_000
 
 
@@ -45,12 +49,13 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     min_clusters : int, default=1
         The fewest blocks that the search may choose. Ignored if `n_clusters` is set.
     max_clusters : int, optional
-        The most; by default 250. Ignored if `n_clusters` is set.
+        The most blocks that the search may choose, by default 250. Ignored if
+        `n_clusters` is set.
     criterion : {"auto", "icl", "bic", "aic"}, default="auto"
-        What chooses the fit. "auto" is the integrated classification likelihood
-        (ICL), and where that finds a single block, or barely does better, belief
-        propagation with BIC on its Bethe likelihood. "bic" and "aic" penalise the
-        variational bound.
+        The criterion that chooses the number of blocks. "auto" uses the integrated
+        classification likelihood (ICL). If ICL finds little or no structure, "auto"
+        also runs belief propagation and compares its fits by BIC. "bic" and "aic"
+        penalise the variational lower bound on the log-likelihood.
     degree_corrected : bool, default=False
         Give each node a degree parameter, so that blocks do not just sort nodes by
         degree.
@@ -61,9 +66,9 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     n_init : int or "auto", default="auto"
         Restarts of the search. "auto" is 2 up to 20,000 edges, and 1 beyond.
     max_iter : int, default=500
-        The most sweeps of EM.
+        The largest number of EM iterations, each of which updates every node once.
     tol : float, default=1e-6
-        EM stops when a sweep gains less log-likelihood than this for each node.
+        EM stops when an iteration raises the log-likelihood by less than this per node.
     random_state : int or numpy random generator, optional
         Makes the fit repeatable.
     n_jobs : int, optional
@@ -86,22 +91,24 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         The expected share of nodes in each block.
     connectivity_ : ndarray of shape (n_clusters, n_clusters)
         The probability (or mean count) of a tie from the row's block to the column's.
-        With degree correction, it is that between nodes of average degree for them.
+        With degree correction, it applies to nodes that have their block's mean degree.
     degree_parameters_ : ndarray of shape (n_nodes,), or (n_nodes, 2) if directed
         The factor by which a node's ties (sent, received) exceed its block's average.
-        Ones without degree correction.
+        All are 1 without degree correction.
     icl_ : float
         The ICL of `labels_`.
     criterion_ : str
         The column of `results_` that chose the number of blocks.
     results_ : pandas.DataFrame
-        For each number of blocks tried: ``icl``, ``bic`` and ``aic`` (larger is
-        better), the ``log_likelihood`` behind the last two, the ``method`` that gave
-        it, and whether that ``converged``. Fits that ICL rejects get only a few
-        sweeps of EM, so their ``bic`` and ``aic`` are lower bounds.
+        One row for each number of blocks tried. The columns are ``icl``, ``bic`` and
+        ``aic`` (larger is better), the ``log_likelihood`` that BIC and AIC penalise,
+        the ``method`` that estimated it, and whether that method ``converged``. Fits
+        that ICL rejects get only a few iterations of EM, so their ``bic`` and ``aic``
+        are lower bounds.
     lower_bounds_ : ndarray
-        The variational bound at the start and after each sweep; it never falls. After
-        belief propagation, which has no bound, just the final Bethe log-likelihood.
+        The variational lower bound at the start and after each iteration. Belief
+        propagation has no bound, so after it this holds only the final Bethe
+        log-likelihood.
     n_iter_ : int
     converged_ : bool
     graph_ : GraphData
@@ -302,7 +309,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         check_number("min_clusters", self.min_clusters, 1, MAX_BLOCKS, integer=True)
         if self.min_clusters > most:
             raise ValueError(
-                f"min_clusters={self.min_clusters} is above max_clusters={most}."
+                f"min_clusters={self.min_clusters} is above max_clusters={most}. "
+                "Lower min_clusters, or raise max_clusters."
             )
         check_option("criterion", self.criterion, ["auto", "icl", "bic", "aic"])
         check_option("degree_corrected", self.degree_corrected, [False, True])
@@ -315,7 +323,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
 
     def _check_graph(self, X: Any) -> GraphData:
         if isinstance(X, np.ndarray) and X.ndim == 2:
-            # scikit-learn's errors for tables; in a square, NaN is an unobserved pair.
+            # Raise scikit-learn's usual errors for a table that is not a graph. In a
+            # square matrix NaN marks an unobserved pair, which check_graph reports.
             check_array(np.asarray(X), ensure_all_finite=len(X) != X.shape[1])
         binary = self.distribution == "bernoulli"
         graph = check_graph(X, weight=self.weight, binary=binary, allow_directed=True)
@@ -345,12 +354,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
 
     def _store(self, graph: GraphData, selection: SelectedSBM) -> None:
         fit, partition = selection.fit, selection.partition
-        self._model = model = FittedBlockModel.from_fit(
-            partition.network,
-            fit.memberships,
-            fit.tally,
-            binary=self.distribution == "bernoulli",
-        )
+        binary = self.distribution == "bernoulli"
+        self._model = model = FittedBlockModel.from_fit(partition.network, fit, binary)
         self.graph_ = graph
         self.nodes_ = graph.nodes
         self.n_features_in_ = graph.n_nodes

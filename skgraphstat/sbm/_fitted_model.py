@@ -1,7 +1,8 @@
-"""A fitted block model: the ties that it expects, draws, and reads from new nodes."""
+"""A fitted block model, which predicts ties, scores new nodes and draws graphs."""
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -9,22 +10,30 @@ from scipy.special import gammaln, logsumexp
 
 from .._runtime import kernel, kernel_rng, random_uniform
 from ..graph import GraphData
+from .inference._memberships import MembershipFit
 from .likelihoods._graph import SBMGraph
-from .likelihoods._statistics import BlockRates, BlockTally, fill_rates
+from .likelihoods._statistics import BlockRates, BlockTally
 
-# In predictions, a pair of blocks with no ties is taken to have up to this many, since
-# a single surprise must not make a likelihood zero. A full pair lacks as many.
+# In predictions, a pair of blocks with no ties is given up to this pseudo-count, so
+# that one unexpected tie cannot make a likelihood zero. A complete pair loses as many.
 PREDICTIVE_FLOOR = 0.5
-# Likewise the most that degree correction may make the probability of a new tie.
+# For the same reason, degree correction may not raise a tie's probability above this.
 MAX_PROBABILITY = 0.99
-# The prior of a new node's log degree parameter is Student's t: hubs are no shock.
+# A new node's log degree parameter has a Student's t prior, whose heavy tails allow for
+# hubs. These are its degrees of freedom and its smallest scale.
 PRIOR_FREEDOM, LEAST_PRIOR_SCALE = 4, 0.1
+# The fewest and the most points at which that prior is integrated. More are slower, and
+# are needed only for nodes of high degree, whose likelihood is narrow.
 GRID_POINTS = 32, 128
 
 
 @dataclass(frozen=True)
 class FittedBlockModel:
-    """Nodes i and j, in blocks k and l, expect ``a[0, i] * a[-1, j] * rates[k, l]``."""
+    """The parameters of a fit, and the posterior memberships of its nodes.
+
+    The expected tie from node i in block k to node j in block l is
+    ``activity[0, i] * activity[-1, j] * rates[k, l]``.
+    """
 
     memberships: np.ndarray
     activity: np.ndarray
@@ -35,16 +44,13 @@ class FittedBlockModel:
     degree_corrected: bool
 
     @classmethod
-    def from_fit(
-        cls, network: SBMGraph, memberships: np.ndarray, tally: BlockTally, binary: bool
-    ) -> "FittedBlockModel":
-        smooth = BlockRates.empty(*tally.mass.shape)
-        fill_rates(tally, network.bernoulli, network.density, PREDICTIVE_FLOOR, smooth)
+    def from_fit(cls, network: SBMGraph, fit: MembershipFit, binary: bool) -> Self:
+        smooth = BlockRates.estimate(network, fit.tally, PREDICTIVE_FLOOR)
         log_rates = smooth.per_tie[0] + network.bernoulli * smooth.per_exposure[0]
         return cls(
-            memberships,
+            fit.memberships,
             network.activity,
-            tally,
+            fit.tally,
             predictive_rates=np.exp(log_rates.T),
             mean_degree=float(network.weights.sum() / network.activity.size),
             binary=binary,
@@ -61,12 +67,12 @@ class FittedBlockModel:
         ties = np.maximum(self.tally.ties, 0) * (exposure > 1e-9)
         rates = ties / np.maximum(exposure, 1e-9)
         if len(self.activity) == 1:
-            rates = (rates + rates.T) / 2  # equal but for rounding
+            rates = (rates + rates.T) / 2  # The two differ only by rounding.
         return rates
 
     @property
     def mean_activity(self) -> np.ndarray:
-        """By side and block."""
+        """The mean activity of the nodes of each block, by side."""
         return self.tally.mass / np.maximum(self.tally.sizes, 1e-300)
 
     @property
@@ -112,7 +118,7 @@ class FittedBlockModel:
         return result - sparse.csr_array(factorials, ties.shape).sum(axis=1)[:, None]
 
     def _shrunk_activity(self, side: int) -> np.ndarray:
-        """Add one imagined tie, so that an isolated node can still gain a neighbour."""
+        """Return activities with a pseudo-count of one tie, so that none is zero."""
         if not self.degree_corrected:
             return self.activity[side]
         usual = self.memberships @ self.mean_activity[side]
@@ -146,7 +152,7 @@ class FittedBlockModel:
         activity = np.take(self.activity, order, axis=1)
         state, n_ties = kernel_rng(rng), int(1.1 * like.n_edges) + 100
         ends = np.empty((0, 2), dtype=np.int32)
-        while n_ties > len(ends):  # a second pass repeats the first, with more room
+        while n_ties > len(ends):  # If the ties did not fit, redraw them with room.
             ends = np.empty((n_ties, 2), dtype=np.int32)
             n_ties = _draw_ties(
                 activity, starts, rates, self.binary, state.copy(), ends
@@ -156,7 +162,8 @@ class FittedBlockModel:
         if not self.binary:
             mean = rates[blocks[sources], blocks[targets]]
             mean *= self.activity[0, sources] * self.activity[-1, targets]
-            # A Poisson process that has an event: the first, and those after it.
+            # Draw a zero-truncated Poisson count: the time of a Poisson process's first
+            # event, given that it has one, and then the number of later events.
             first = -np.log1p(rng.random(n_ties) * np.expm1(-mean))
             weights = 1.0 + rng.poisson(np.maximum(mean - first, 0))
         return GraphData._from_edges(
@@ -181,9 +188,10 @@ def _draw_ties(
 ) -> int:
     """Draw ties, write as many as fit into `ends`, and return how many there were.
 
-    Nodes come by block and then by falling activity, so the chance of a tie never
-    rises along a block. Geometric jumps at the last chance seen, thinned to the true
-    one, take time in proportion to the ties (Miller and Hagberg, 2011).
+    Nodes are sorted by block and then by decreasing activity, so the probability of a
+    tie never rises within a block. Pairs are skipped by geometric jumps at the last
+    probability seen, and each candidate is thinned to its true probability. The time
+    is therefore proportional to the number of ties (Miller and Hagberg, 2011).
     """
     n_ties = 0
     for k in range(len(rates)):

@@ -10,7 +10,8 @@ from sklearn.utils import check_array
 from .._base import check_graph
 from ._fitted_model import FittedBlockModel
 
-MAX_WEIGHT = 1e12  # beyond it, rounding in the log-likelihood exceeds a nat
+# With larger weights, the rounding error of the log-likelihood exceeds one nat.
+MAX_WEIGHT = 1e12
 
 
 def is_matrix(X: Any) -> bool:
@@ -22,6 +23,7 @@ def is_matrix(X: Any) -> bool:
 
 
 def check_weights(weights: np.ndarray) -> None:
+    """Refuse weights that cannot be counts of ties."""
     if weights.min(initial=0) < 0:
         raise ValueError(
             "Negative values in data passed to SBMClusterer: ties must be absent, "
@@ -48,7 +50,7 @@ def log_joint(
     if incoming is None:
         return joint
     if len(model.activity) == 1:
-        raise ValueError("The fitted graph is undirected. Leave out incoming.")
+        raise ValueError("The fitted graph is undirected, so leave out incoming.")
     if not (is_matrix(incoming) or isinstance(incoming, pd.DataFrame)):
         raise TypeError("incoming must be a matrix, with a row for each new node.")
     ties = read_ties(incoming, nodes, weight=weight, binary=model.binary)
@@ -69,7 +71,7 @@ def read_ties(
             X = X.iloc[:, X.columns.get_indexer(nodes)].to_numpy()
         elif isinstance(X.columns, pd.RangeIndex):
             X = X.to_numpy()
-        elif X.shape[1] == len(nodes) > 3:  # too wide to be taken for an edge list
+        elif X.shape[1] == len(nodes) > 3:  # It is too wide to be an edge list.
             _positions(X.columns, nodes, "among the columns")
     if is_matrix(X):
         matrix = check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")

@@ -1,9 +1,9 @@
-"""EM by belief propagation, for blocks too faint for any hard partition to pay.
+"""EM by belief propagation, for blocks that are too weakly separated for ICL.
 
-On a sparse graph the mean field lets a node's opinion come back to it through its
-neighbours, and so is overconfident. Belief propagation leaves that echo out (Decelle,
-Krzakala, Moore and Zdeborová, 2011). Tied pairs exchange messages; all other pairs act
-through a mean field.
+On a sparse graph, the mean-field approximation lets a node's own belief return to it
+through its neighbours, which makes it overconfident. Belief propagation removes that
+feedback (Decelle, Krzakala, Moore and Zdeborová, 2011). Pairs with a tie exchange
+messages, and all other pairs act through a mean field.
 """
 
 import math
@@ -12,26 +12,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._runtime import (
-    interruptible_chunks,
-    kernel,
-)
+from ..._runtime import interruptible_chunks, kernel
 from ..likelihoods._graph import SBMGraph
 from ..likelihoods._statistics import BlockRates, BlockTally
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit
 
-# The share of belief that the starting label gets; the rest is spread evenly.
-START_CONFIDENCE = 0.5
-# A hard cut overstates the contrast between blocks, so its rates are blurred a little.
-START_CONTRAST = 0.9
-# Sweeps before the first M step. Rates fitted to unformed beliefs can fall below the
-# limit of detection, and from there EM fades to a single block.
+# The sweeps before the first M step. Rates that are fitted to the initial beliefs can
+# fall below the detectability threshold, and from there EM collapses to one block.
 WARM_UP = 3
-# Progress is judged over this many sweeps, since one sweep's estimate is noisy.
+# Progress is measured over this many sweeps, because one sweep's estimate is noisy.
 WINDOW = 5
-# A run is dropped when this many more windows, at its pace, would miss the target.
-HOPE = 4
+# A run is abandoned if this many more windows, at its current pace, would not reach the
+# target. Fewer save time, but may abandon a slow run that would have succeeded.
+LOOKAHEAD = 4
 
 
 class TiedPairs(NamedTuple):
@@ -39,8 +33,8 @@ class TiedPairs(NamedTuple):
 
     indptr: np.ndarray
     indices: np.ndarray
-    mirror: np.ndarray  # the entry that lists the same pair under the other node
-    weights: np.ndarray  # (n_sides, n_entries)
+    mirror: np.ndarray  # The entry that lists the same pair under the other node.
+    weights: np.ndarray  # Its shape is (n_sides, n_entries).
 
     @classmethod
     def from_network(cls, network: SBMGraph) -> "TiedPairs":
@@ -60,12 +54,9 @@ def belief_propagation(
 ) -> MembershipFit:
     """Maximise the Bethe likelihood, giving up if it is not heading above `target`."""
     network, n_blocks, n_nodes = start.network, start.n_blocks, start.network.n_nodes
-    beliefs = _blur(n_blocks, START_CONFIDENCE)[start.labels]
+    beliefs, tally = np.eye(n_blocks)[start.labels], start.copy().tally
     messages = beliefs[pairs.indices]
-    rates = BlockRates.estimate(
-        network, start.tally.regroup(_blur(n_blocks, START_CONTRAST))
-    )
-    tally = start.tally.regroup(_blur(n_blocks, START_CONFIDENCE))
+    rates = BlockRates.estimate(network, tally)
 
     max_degree = int(np.diff(pairs.indptr).max())
     scratch = (
@@ -81,13 +72,11 @@ def belief_propagation(
             rates = BlockRates.estimate(network, tally)
         running = BlockTally.zeros(network.n_sides, n_blocks)._replace(mass=tally.mass)
         state = beliefs, messages, running, rates, *scratch
-        history.append(
-            network.constant
-            + sum(
-                _pass_messages(pairs, network.activity, run.start, run.stop, *state)
-                for run in interruptible_chunks(n_nodes, cost)
-            )
+        shares = (
+            _pass_messages(pairs, network.activity, run.start, run.stop, *state)
+            for run in interruptible_chunks(n_nodes, cost)
         )
+        history.append(network.constant + sum(shares))
         tally = BlockTally.from_memberships(network, beliefs, running.ties)
         tally.excluded[:] += running.excluded
         if network.n_sides == 1:
@@ -96,13 +85,9 @@ def belief_propagation(
         if len(history) > WARM_UP + 2 * WINDOW:
             spread = np.ptp(history[-WINDOW - 1 :])
             converged = spread <= WINDOW * stopping.tol * n_nodes
-            if history[-1] + HOPE * spread < target:
+            if history[-1] + LOOKAHEAD * spread < target:
                 break
     return MembershipFit(beliefs, tally, history, bool(converged), "belief propagation")
-
-
-def _blur(n_blocks: int, kept: float) -> np.ndarray:
-    return kept * np.eye(n_blocks) + (1 - kept) / n_blocks
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -116,18 +101,21 @@ def _pass_messages(
     tally: BlockTally,
     rates: BlockRates,
     factors: np.ndarray,
-    heard: np.ndarray,
+    incoming: np.ndarray,
     work: np.ndarray,
 ) -> float:
     """Update a range of nodes, and return their share of the Bethe log-likelihood.
 
-    ``messages[entry]`` is the neighbour's belief were the pair not there. A node's
-    share is its log normaliser, less half that of each of its pairs. The pairs' joint
-    beliefs are added to the tally's ties, and correct its exposure.
+    ``messages[entry]`` is the cavity message from the neighbour: its belief if this
+    pair were removed. A node's share is its log normalising constant, minus half that
+    of each of its pairs. The pairs' joint beliefs are added to the tally's ties, and
+    correct its exposure.
 
-    `factors` is a ring of pairs' likelihoods by both blocks, which a run of like pairs
-    shares; its last matrix sums their joint beliefs. For each of a node's pairs,
-    `heard` holds what it says of each block, and then its place in the ring.
+    The last three arguments are scratch space. `factors` is a ring buffer of matrices
+    that give a pair's likelihood for each combination of blocks. Consecutive pairs with
+    the same weights and exposures share one matrix, and the last matrix accumulates
+    their joint beliefs. For each pair of the current node, `incoming` holds the
+    likelihood that it contributes to each block, and then its position in `factors`.
     """
     indptr, indices, mirror, weights = pairs
     ties, mass, excluded, _ = tally
@@ -153,16 +141,16 @@ def _pass_messages(
             kind = (weights[0, entry], weights[-1, entry], sent, received)
             if kind != known:
                 place = (place + 1) % (len(factors) - 1)
-                known, shift = kind, _pair_factor(rates, *kind, factors[place])
+                known, shift = kind, _pair_factor(rates, kind, factors[place])
             share += shift / 2
-            heard[slot, n_blocks] = place
+            incoming[slot, n_blocks] = place
             for k in range(n_blocks):
                 total = 0.0
                 for m in range(n_blocks):
                     total += factors[place, k, m] * messages[entry, m]
-                heard[slot, k] = total = max(total, 1e-200)
+                incoming[slot, k] = total = max(total, 1e-200)
                 product[k] *= total
-                if product[k] < 1e-100:  # logarithms are dear: wait until underflow
+                if product[k] < 1e-100:  # Take a logarithm only to avoid underflow.
                     scores[k] += math.log(product[k])
                     product[k] = 1.0
             for side in range(n_sides):
@@ -190,11 +178,11 @@ def _pass_messages(
                 mass[side, k] += activity[side, i] * beliefs[i, k]
 
         for k in range(n_blocks):
-            field[k] = 0.0  # from here on, the activity of the neighbours
+            field[k] = 0.0  # It is reused for the neighbours' activity in each block.
         for entry in range(indptr[i], indptr[i + 1]):
             j, slot, total = indices[entry], entry - indptr[i], 0.0
             for k in range(n_blocks):
-                scores[k] = beliefs[i, k] / heard[slot, k]
+                scores[k] = beliefs[i, k] / incoming[slot, k]
                 total += scores[k]
                 field[k] += activity[-1, j] * beliefs[j, k]
             share += math.log(total) / 2
@@ -204,8 +192,8 @@ def _pass_messages(
                 messages[back, k] = score / total
                 for m in range(n_blocks):
                     joint[k, m] += score * messages[entry, m]
-            used = int(heard[slot, n_blocks])
-            if entry + 1 < indptr[i + 1] and heard[slot + 1, n_blocks] == used:
+            used = int(incoming[slot, n_blocks])
+            if entry + 1 < indptr[i + 1] and incoming[slot + 1, n_blocks] == used:
                 continue
             weight, exposure = weights[0, entry], activity[0, i] * activity[-1, j]
             for k in range(n_blocks):
@@ -222,14 +210,10 @@ def _pass_messages(
 
 @kernel(inner=True)
 def _pair_factor(
-    rates: BlockRates,
-    weight_sent: float,
-    weight_received: float,
-    exposure_sent: float,
-    exposure_received: float,
-    factor: np.ndarray,
+    rates: BlockRates, pair: tuple[float, float, float, float], factor: np.ndarray
 ) -> float:
-    """Fill `factor` with a pair's likelihoods over the largest, and return its log."""
+    """Fill `factor` with scaled likelihoods of a pair, and return the log scale."""
+    weight_sent, weight_received, exposure_sent, exposure_received = pair
     per_tie, per_exposure, log_prior = rates
     shift = -math.inf
     for k in range(len(log_prior)):

@@ -1,4 +1,4 @@
-"""The table of criteria."""
+"""The settings of model selection, and the table of criteria that it fills."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,7 @@ class CriteriaTable:
         self.rows: dict[int, dict] = {}
 
     def add(self, fit: MembershipFit, icl: float | None = None) -> dict:
+        """Record a fit, replacing any other with as many blocks, and return its row."""
         if icl is None:
             icl = Partition(self.network, labels_in_use(fit.memberships)).icl
         self.rows[fit.n_blocks] = {
@@ -37,6 +38,8 @@ class CriteriaTable:
 
 @dataclass(frozen=True)
 class SBMSettings:
+    """The validated parameters. `allowed` holds the numbers of blocks to consider."""
+
     allowed: range
     criterion: str
     n_init: int

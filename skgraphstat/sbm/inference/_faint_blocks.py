@@ -1,34 +1,38 @@
-"""Choose among faint blocks."""
+"""Choose the number of blocks by belief propagation, where ICL finds too few."""
 
 import math
 from collections.abc import Iterator
 
-from ..._runtime import (
-    progress,
-)
+from ..._runtime import progress
 from ..likelihoods._graph import SBMGraph
-from ..search._embedding import BetheEmbedding
 from ..search._local_search import PartitionSearch
 from ..search._partition import LABEL, Partition
 from ._belief_propagation import TiedPairs, belief_propagation
 from ._criteria import CriteriaTable, SBMSettings
 from ._memberships import MembershipFit, labels_in_use
 
-# Up to this many matrix entries the spectrum is too noisy to rule faint blocks out.
-SMALL_GRAPH = 20_000
-# ICL is trusted if it leads one block by this many times the entropy of its labels.
+# ICL is trusted if it beats one block by this many times the entropy of its labels.
+# A larger factor finds more weak blocks, but runs belief propagation on more graphs.
 CLEAR_LEAD = 3
-# Up to this many blocks, the spectrum's start makes a second cut needless.
-FEW_BLOCKS = 4
+# Degrees count as overdispersed at this many standard errors. A lower threshold finds
+# smaller differences in degree, but wastes more runs on graphs without blocks.
+DISPERSION_Z = 3
+# Short cycles add eigenvalues that are not blocks, so the first number tried is capped
+# at this, or at twice ICL's choice. With a lower cap, many real blocks take more steps.
 MAX_FIRST_GUESS = 16
+# Beyond this many blocks, a second kind of split is tried as a start, without which
+# some weak blocks stay merged. With fewer blocks it only costs time.
+FEW_BLOCKS = 4
+# The limit on matrix entries times blocks, at which the messages take 4 GB.
 MAX_MESSAGES = 2**29
 
 
 def too_faint_for_icl(search: PartitionSearch, fit: MembershipFit) -> bool:
-    """Tell if ICL found no blocks, or hardly more than it charges for doubtful labels.
+    """Tell whether ICL found one block, or beat it by little more than the entropy.
 
-    It then lumps blocks together, and the mean field is overconfident. Doubt that
-    costs less than one more block cannot have hidden one.
+    ICL penalises the entropy of the memberships, so it then merges real blocks, and the
+    mean field is overconfident. An entropy that is smaller than the penalty for one
+    more block cannot have hidden a block.
     """
     network, n_blocks = search.network, fit.n_blocks
     lead = search.best().icl - search.found[1].icl
@@ -38,24 +42,20 @@ def too_faint_for_icl(search: PartitionSearch, fit: MembershipFit) -> bool:
 
 
 def select_by_belief(
-    search: PartitionSearch,
-    embeddings: list[BetheEmbedding],
-    table: CriteriaTable,
-    settings: SBMSettings,
+    search: PartitionSearch, table: CriteriaTable, settings: SBMSettings
 ) -> MembershipFit | None:
     """Return the fit by belief propagation with the best BIC, if it beats ICL's.
 
-    It looks for a first number that pays, and from there steps up or down while
-    BIC rises. It never goes below ICL's number.
+    It first looks for any number of blocks that improves the BIC, and from there adds
+    or removes one block at a time while the BIC rises. It never goes below ICL's
+    number.
     """
     network, allowed = search.network, settings.allowed
-    if len(network.indices) == 0:
-        return None
     by_degree = _split_by_degree(network)
-    counts = [embedding.n_informative for embedding in embeddings]
+    counts = [embedding.n_informative for embedding in search.embeddings]
     likely = max(*counts, 1 if by_degree is None else 2)
     by_icl = max(search.found[1], search.best(), key=lambda found: found.icl)
-    if likely == by_icl.n_blocks == 1 and len(network.indices) > SMALL_GRAPH:
+    if likely == by_icl.n_blocks == 1:
         return None
     pairs = TiedPairs.from_network(network)
     fewest = max(2, allowed[0], by_icl.n_blocks)
@@ -68,26 +68,25 @@ def select_by_belief(
     if by_icl.n_blocks > 1:
         best_bic = table.rows[by_icl.n_blocks]["bic"]
 
-    def pays(n_blocks: int) -> bool:
+    def improves(n_blocks: int) -> bool:
         nonlocal best, best_bic
         target, fit = best_bic + network.penalty(n_blocks), None
-        for start in _belief_starts(search, embeddings, n_blocks, best, known):
+        for start in _belief_starts(search, n_blocks, best, known):
             if start.n_blocks != n_blocks:
                 continue
             run = belief_propagation(start, pairs, settings.stopping, target)
             if fit is None or run.log_likelihood > fit.log_likelihood:
                 fit = run
             if best is not None and fit.log_likelihood > target:
-                break  # a step from the best fit needs only one start that pays
+                break  # After the first success, one start that improves is enough.
         if fit is None or table.add(fit)["bic"] <= best_bic:
             return False
         best, best_bic = fit, table.rows[n_blocks]["bic"]
         return True
 
-    # Short cycles make the spectrum count dozens of blocks that are not there.
     likely = min(likely, max(MAX_FIRST_GUESS, 2 * by_icl.n_blocks), most)
     numbers, untried = _first_guesses(likely, fewest), set(range(fewest, most + 1))
-    while any(map(pays, progress(numbers, settings.verbose, "Belief propagation"))):
+    while any(map(improves, progress(numbers, settings.verbose, "Belief propagation"))):
         assert best is not None
         untried.discard(best.n_blocks)
         numbers = [n for n in (best.n_blocks + 1, best.n_blocks - 1) if n in untried]
@@ -95,7 +94,11 @@ def select_by_belief(
 
 
 def _first_guesses(likely: int, fewest: int) -> list[int]:
-    """Start one below the spectrum's count, often one too high; then fall by thirds."""
+    """List the numbers of blocks to try first, given the spectrum's count `likely`.
+
+    That count is often one too high, so the list starts one below it. Later guesses
+    fall by a third each.
+    """
     guesses, fewer = [likely - 1, likely], likely - 1
     while fewer > fewest:
         fewer = 2 * fewer // 3
@@ -105,7 +108,6 @@ def _first_guesses(likely: int, fewest: int) -> list[int]:
 
 def _belief_starts(
     search: PartitionSearch,
-    embeddings: list[BetheEmbedding],
     n_blocks: int,
     best: MembershipFit | None,
     known: list[Partition],
@@ -120,19 +122,20 @@ def _belief_starts(
             yield search.halve_largest(near)
             if n_blocks > FEW_BLOCKS:
                 yield search.split_largest(near)
-    yield from search.spectral_starts(embeddings, n_blocks)
+    yield from search.spectral_starts(n_blocks)
 
 
 def _split_by_degree(network: SBMGraph) -> Partition | None:
-    """Cut at the mean degree, if degrees vary more than one plain block explains.
+    """Split at the mean degree, if the degrees are overdispersed for a single block.
 
-    Blocks that differ in degree alone leave no trace among the eigenvalues.
+    Blocks that differ only in degree have no outlying eigenvalue, so the spectral start
+    misses them.
     """
-    if network.degree_corrected:
+    if network.degree_corrected or len(network.indices) == 0:
         return None
-    degrees = network.degrees()
+    degrees = network.degrees
     dispersion = degrees.var(axis=1) / degrees.mean(axis=1)
-    if (dispersion.max() - 1) * math.sqrt(network.n_nodes / 2) < 3:
+    if (dispersion.max() - 1) * math.sqrt(network.n_nodes / 2) < DISPERSION_Z:
         return None
     varied = degrees[dispersion.argmax()]
     return Partition(network, (varied > varied.mean()).astype(LABEL))

@@ -4,17 +4,15 @@ import math
 
 import numpy as np
 
-from ..._runtime import (
-    interruptible_chunks,
-    kernel,
-)
+from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import AHEAD, prefetch
 from ..likelihoods._graph import SBMGraph
 from ..likelihoods._statistics import BlockRates, BlockTally
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit
 
-# A block this many nats less likely than the best gets probability 0, and no work.
+# A block that is this many nats less likely than the best gets probability 0. The error
+# is at the level of rounding, and the statistics of that block then need no update.
 NEGLIGIBLE = 32.0
 
 
@@ -28,8 +26,7 @@ def variational_em(
     way each step is exact coordinate ascent, and the bound cannot fall.
     """
     network, n_blocks = start.network, start.n_blocks
-    memberships = np.eye(n_blocks)[start.labels]
-    tally = start.copy().tally
+    memberships, tally = np.eye(n_blocks)[start.labels], start.copy().tally
     work = np.empty((network.n_sides + 1, n_blocks))
     history = [tally.log_likelihood(network)]
     converged = n_blocks == 1
@@ -62,7 +59,7 @@ def _update_memberships(
 ) -> float:
     """Run the E step on a range of nodes, and return their entropy.
 
-    Keeps the tally's ties and mass up to date.
+    The tally's ties and mass are updated after each node.
     """
     indptr, indices, weights, activity = network[:4]
     ties, mass = tally.ties, tally.mass
@@ -122,8 +119,8 @@ def _update_memberships(
 def _pool_rivals(scores: np.ndarray, label: int) -> None:
     """Make `label` the likeliest block, at the least cost to the bound.
 
-    That is isotonic regression of the log-probabilities: the label and the blocks
-    that beat it share their mean.
+    The solution is an isotonic regression of the log-probabilities, in which the label
+    and the blocks that are more probable than it are all given their mean.
     """
     level = scores[label]
     for _ in range(len(scores)):

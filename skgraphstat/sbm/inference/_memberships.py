@@ -1,4 +1,4 @@
-"""The result of EM."""
+"""What both kinds of EM share: when to stop, the result, and its hard labels."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from ..search._partition import Partition
 
 @dataclass(frozen=True)
 class EMStopping:
-    """EM stops after `max_iter` sweeps, or once one gains under `tol` nats a node."""
+    """EM stops after `max_iter` sweeps, or when one gains under `tol` per node."""
 
     max_iter: int
     tol: float
@@ -23,7 +23,7 @@ class MembershipFit:
 
     memberships: np.ndarray
     tally: BlockTally
-    history: list[float]  # the log-likelihood's bound, or estimate, after each sweep
+    history: list[float]  # The log-likelihood's bound or estimate after each sweep.
     converged: bool
     method: str
 
@@ -37,10 +37,10 @@ class MembershipFit:
 
 
 def labels_in_use(memberships: np.ndarray) -> np.ndarray:
-    """Return each node's likeliest block, having made every block some node's.
+    """Return each node's most probable block, making sure that no block is empty.
 
-    A block that is nobody's first choice takes the node that is likeliest to be in
-    it, whose two probabilities are averaged in place.
+    An empty block takes the node that is most likely to belong to it. That node's
+    leading probabilities are averaged in place, so that they agree with its new label.
     """
     labels = memberships.argmax(axis=1)
     sizes = np.bincount(labels, minlength=memberships.shape[1])
@@ -58,7 +58,7 @@ def labels_in_use(memberships: np.ndarray) -> np.ndarray:
 def number_by_size(
     network: SBMGraph, fit: MembershipFit
 ) -> tuple[MembershipFit, Partition]:
-    """Put the largest block first; of equal ones, that with the earliest node."""
+    """Renumber the blocks by decreasing size, breaking ties by their first node."""
     labels = labels_in_use(fit.memberships)
     _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
     order = np.lexsort((earliest, -sizes))

@@ -1,14 +1,19 @@
-"""What tells the eight block models apart: direction, distribution and degrees.
+"""The graph in the form that every block model reads, and the model's penalty.
 
-Every model gives the ordered pair of blocks (k, l) a total of ties, an *exposure* and a
-rate. The exposure is the sum of ``activity[i] * activity[j]`` over the pairs of
-distinct nodes, so it counts pairs unless the model corrects for degree. A directed
-graph has two *sides*, ties sent and ties received; an undirected one has one. The
-search and the EM are written in these terms alone.
+Eight models arise from three choices: directed or not, Bernoulli or Poisson, and
+degree-corrected or not. The search and EM describe them all in the same terms:
+
+- A *side* is a direction of ties. A directed graph has two, ties sent (0) and ties
+  received (-1). An undirected graph has one, to which both indices refer.
+- A node's *activity* is its degree parameter: its degree divided by the mean degree,
+  or 1 without degree correction.
+- The *exposure* of a pair of blocks is the sum of ``activity[i] * activity[j]`` over
+  its pairs of distinct nodes. Without degree correction it is the number of pairs.
+- The *rate* of a pair of blocks is its expected number of ties per unit of exposure.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,29 +24,34 @@ from ...graph._data import CSR
 
 
 class SBMGraph(NamedTuple):
-    """A graph and the model's view of it. Node i's ties are in row ``side * n + i``."""
+    """A graph in compressed sparse rows, with the options of its block model.
+
+    The ties of node i on a side are in row ``side * n_nodes + i``.
+    """
 
     indptr: np.ndarray
     indices: np.ndarray
     weights: np.ndarray
-    activity: np.ndarray  # (n_sides, n_nodes): ones, or degrees over their mean
-    bernoulli: bool  # the likelihood; with degree correction it is always Poisson's
+    activity: np.ndarray  # Its shape is (n_sides, n_nodes).
+    degrees: np.ndarray  # The total weight of each node's ties, in the same shape.
+    bernoulli: bool  # False with degree correction, which always uses Poisson's.
     degree_corrected: bool
-    density: float  # the rate of the one-block model
-    constant: float  # the part of the log-likelihood that no partition changes
+    density: float  # The rate of the model with one block.
+    constant: float  # The part of the log-likelihood that no partition changes.
 
     @classmethod
-    def from_graph(
-        cls, graph: GraphData, distribution: str, degree_corrected: bool
-    ) -> "SBMGraph":
+    def from_graph(cls, graph: GraphData, distribution: str, corrected: bool) -> Self:
+        """Prepare `graph` for a model that is degree-corrected if `corrected`."""
         ties = graph._csr
         if graph.directed:
             sent = ties.to_scipy()
             ties = CSR.from_scipy(sparse.vstack([sent, sent.T.tocsr()], format="csr"))
-        degrees = _degrees(ties, graph.n_nodes)
+        shape = (len(ties.indptr) - 1, graph.n_nodes)
+        rows = sparse.csr_array((ties.weights, ties.indices, ties.indptr), shape=shape)
+        degrees = (rows @ np.ones(graph.n_nodes)).reshape(-1, graph.n_nodes)
         total = float(degrees[0].sum())
         activity = np.ones_like(degrees)
-        if degree_corrected and total > 0:
+        if corrected and total > 0:
             activity = degrees / total * graph.n_nodes
         constant = xlogy(degrees, activity).sum()
         if distribution == "poisson":
@@ -50,8 +60,9 @@ class SBMGraph(NamedTuple):
         return cls(
             *ties,
             activity,
-            bernoulli=distribution == "bernoulli" and not degree_corrected,
-            degree_corrected=bool(degree_corrected),
+            degrees,
+            bernoulli=distribution == "bernoulli" and not corrected,
+            degree_corrected=bool(corrected),
             density=(total + 0.5) / (exposure + 1),
             constant=float(constant),
         )
@@ -63,10 +74,6 @@ class SBMGraph(NamedTuple):
     @property
     def n_sides(self) -> int:
         return len(self.activity)
-
-    def degrees(self) -> np.ndarray:
-        """Return the total weight of each node's ties, by side."""
-        return _degrees(CSR(self.indptr, self.indices, self.weights), self.n_nodes)
 
     def side(self, side: int) -> sparse.csr_array:
         """Return the matrix of ties sent (side 0) or received (side -1)."""
@@ -80,7 +87,11 @@ class SBMGraph(NamedTuple):
         return sum(self._parameter_counts(n_blocks))
 
     def penalty(self, n_blocks: int) -> float:
-        """Return what ICL and BIC charge: half a log of its data for each parameter."""
+        """Return the penalty of ICL and BIC.
+
+        Each parameter costs half the logarithm of its number of observations, which are
+        the pairs for a rate, and the nodes for a proportion or a degree parameter.
+        """
         n_rates, n_others = self._parameter_counts(n_blocks)
         n_pairs = max(self.n_sides * self.n_nodes * (self.n_nodes - 1) / 2, 1)
         return (n_rates * math.log(n_pairs) + n_others * math.log(self.n_nodes)) / 2
@@ -94,9 +105,3 @@ class SBMGraph(NamedTuple):
         """Return roughly how many operations it takes to update every node."""
         per_node = self.n_sides * (n_blocks + 4) ** 2
         return len(self.indices) * n_blocks + self.n_nodes * per_node
-
-
-def _degrees(ties: CSR, n_nodes: int) -> np.ndarray:
-    shape = (len(ties.indptr) - 1, n_nodes)
-    matrix = sparse.csr_array((ties.weights, ties.indices, ties.indptr), shape=shape)
-    return (matrix @ np.ones(n_nodes)).reshape(-1, n_nodes)

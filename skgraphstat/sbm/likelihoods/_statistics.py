@@ -1,24 +1,25 @@
-"""Sufficient statistics and rates."""
+"""The sufficient statistics of a partition, and the rates estimated from them."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._runtime import (
-    kernel,
-)
-from ._distributions import pair_score, size_score
+from ..._runtime import kernel
+from ._distributions import log_likelihood_terms, pair_score
 from ._graph import SBMGraph
 
 
 class BlockTally(NamedTuple):
-    """The statistics of a partition, hard or soft, on which the likelihood depends."""
+    """The sufficient statistics of a hard or soft partition into K blocks."""
 
-    ties: np.ndarray  # (K, K), from row to column; an undirected edge counts both ways
-    mass: np.ndarray  # (n_sides, K): the activity in each block
-    excluded: np.ndarray  # (K, K): the exposure of nodes to themselves
-    sizes: np.ndarray  # (K,)
+    # The ties from the row's block to the column's. An undirected tie counts both ways.
+    ties: np.ndarray
+    # The total activity of each block, with shape (n_sides, K).
+    mass: np.ndarray
+    # The exposure of nodes to themselves, which the product of two masses overcounts.
+    excluded: np.ndarray
+    sizes: np.ndarray
 
     @classmethod
     def zeros(cls, n_sides: int, n_blocks: int) -> "BlockTally":
@@ -29,7 +30,7 @@ class BlockTally(NamedTuple):
     @classmethod
     def from_memberships(
         cls, network: SBMGraph, memberships: np.ndarray, ties: np.ndarray
-    ) -> "BlockTally":
+    ) -> Self:
         own = network.activity[0] * network.activity[-1]
         excluded = (memberships.T * own) @ memberships
         mass = network.activity @ memberships
@@ -49,23 +50,33 @@ class BlockTally(NamedTuple):
 
 
 class BlockRates(NamedTuple):
-    """Parameters, as the log-likelihood that a node would have in block k."""
+    """The parameters, as the terms of a node's log-likelihood if it is in block k.
 
-    per_tie: np.ndarray  # [side, l, k]: for each tie with block l
-    per_exposure: np.ndarray  # [side, l, k]: for each unit of exposure to block l
-    log_prior: np.ndarray  # [k]
+    ``per_tie[side, l, k]`` is the term for each of the node's ties with block l, and
+    ``per_exposure[side, l, k]`` is the term for each unit of its exposure to block l.
+    """
+
+    per_tie: np.ndarray
+    per_exposure: np.ndarray
+    log_prior: np.ndarray
 
     @classmethod
-    def empty(cls, n_sides: int, n_blocks: int) -> "BlockRates":
+    def empty(cls, n_sides: int, n_blocks: int) -> Self:
         shape = (n_sides, n_blocks, n_blocks)
         return cls(np.empty(shape), np.empty(shape), np.empty(n_blocks))
 
     @classmethod
-    def estimate(cls, network: SBMGraph, tally: BlockTally) -> "BlockRates":
-        """Return the M step: maximum likelihood, kept just off 0 and 1."""
+    def estimate(cls, graph: SBMGraph, tally: BlockTally, floor: float = 1e-9) -> Self:
+        """Return the maximum likelihood estimates, smoothed as in `fill_rates`."""
         rates = cls.empty(*tally.mass.shape)
-        fill_rates(tally, network.bernoulli, network.density, 1e-9, rates)
+        fill_rates(tally, graph.bernoulli, graph.density, floor, rates)
         return rates
+
+
+@kernel(inner=True)
+def size_score(size: float) -> float:
+    """Return a block's term in the log-likelihood of the labels."""
+    return size * math.log(size) if size > 0.0 else 0.0
 
 
 @kernel
@@ -85,9 +96,10 @@ def _log_likelihood(tally: BlockTally, bernoulli: bool) -> float:
 def fill_rates(
     tally: BlockTally, bernoulli: bool, density: float, floor: float, rates: BlockRates
 ) -> None:
-    """Estimate `rates`, as if an empty pair of blocks had up to `floor` ties.
+    """Estimate `rates` by maximum likelihood, with a pseudo-count at the boundaries.
 
-    A full pair, likewise, is taken to lack that many.
+    A pair of blocks without ties is given up to `floor` of them, and a complete pair
+    loses as many, so that every logarithm is finite.
     """
     ties, mass, excluded, sizes = tally
     per_tie, per_exposure, log_prior = rates
@@ -102,9 +114,6 @@ def fill_rates(
             if exposure > 1e-9:
                 least = floor * min(density, 1.0 / exposure)
                 rate = max(ties[k, m] / exposure, least)
-            if bernoulli:
-                rate = min(rate, 1.0 - max(floor / (exposure + 1.0), 1e-15))
-            absent = math.log1p(-rate) if bernoulli else -rate
-            present = math.log(rate) - absent if bernoulli else math.log(rate)
+            present, absent = log_likelihood_terms(rate, exposure, floor, bernoulli)
             per_tie[0, m, k] = per_tie[-1, k, m] = present
             per_exposure[0, m, k] = per_exposure[-1, k, m] = absent

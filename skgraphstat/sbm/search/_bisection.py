@@ -1,12 +1,13 @@
-"""Cut a block in two."""
+"""Spectral bisection of one block, which proposes how to split it."""
 
 import numpy as np
 
-from ..._runtime import WORK_PER_CALL, kernel
+from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import prefetch_row
 from ...graph._data import CSR
 from ..likelihoods._graph import SBMGraph
 
+# The steps of power iteration. More give a cleaner cut, but node moves refine it.
 POWER_STEPS = 6
 
 
@@ -14,13 +15,14 @@ def contrast(
     network: SBMGraph,
     members: np.ndarray,
     columns: np.ndarray,
-    trust: np.ndarray,
+    column_weights: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return a score for each of a block's members that tells their ties apart.
+    """Return a score for each of a block's members, whose sign suggests a split.
 
-    It tends to the leading left singular vector of the block's ties to the nodes in
-    `columns`, each weighted by its `trust`, less what the model expects of them.
+    The scores approximate the leading left singular vector of the residual ties
+    (observed minus expected) from `members` to the nodes in `columns`. Each column is
+    weighted by its entry in `column_weights`.
     """
     position = np.full(network.n_nodes, -1, dtype=np.int32)
     position[columns] = np.arange(len(columns))
@@ -34,10 +36,10 @@ def contrast(
     expected = network.activity.take(members, axis=1)
     expected /= np.sqrt((expected**2).sum(axis=1, keepdims=True)) + 1e-100
     scores = rng.standard_normal(len(members))
-    state = trust[columns], scores, np.empty(len(columns)), np.empty(len(members))
-    large = size * POWER_STEPS > WORK_PER_CALL
-    for n_steps in [1] * POWER_STEPS if large else [POWER_STEPS]:
-        _power_steps(block, expected, n_steps, *state)
+    scratch = np.empty(len(columns)), np.empty(len(members))
+    weights = column_weights[columns]
+    for run in interruptible_chunks(POWER_STEPS, size * POWER_STEPS):
+        _power_steps(block, expected, run.stop - run.start, weights, scores, *scratch)
     return scores
 
 
@@ -45,7 +47,7 @@ def contrast(
 def _gather(
     network: SBMGraph, rows: np.ndarray, position: np.ndarray, block: CSR
 ) -> None:
-    """Copy `rows` side by side, with the columns that have a `position`."""
+    """Copy `rows` into `block`, keeping the columns that have a `position`."""
     indptr, indices, weights = network[:3]
     size = 0
     for a in range(len(rows)):
@@ -62,12 +64,16 @@ def _power_steps(
     block: CSR,
     expected: np.ndarray,
     n_steps: int,
-    trust: np.ndarray,
+    column_weights: np.ndarray,
     scores: np.ndarray,
     columns: np.ndarray,
     image: np.ndarray,
 ) -> None:
-    """Repeat ``x = sum over sides of P A T A' P x``; P projects `expected` away."""
+    """Run power iteration on the sum over sides of ``P A W A' P``, updating `scores`.
+
+    A is `block`, W is the diagonal matrix of `column_weights`, and P projects out the
+    direction `expected`. `columns` and `image` are scratch space.
+    """
     indptr, indices, weights = block
     n_sides, n_members = expected.shape
     for _ in range(n_steps):
@@ -85,7 +91,7 @@ def _power_steps(
                 for entry in range(indptr[row], indptr[row + 1]):
                     columns[indices[entry]] += weights[entry] * score
             for j in range(len(columns)):
-                columns[j] *= trust[j]
+                columns[j] *= column_weights[j]
             along = 0.0
             for a in range(n_members):
                 row = side * n_members + a

@@ -1,71 +1,60 @@
-"""Spectral guesses: a partition of the whole graph, and cuts of one block."""
+"""Spectral clustering with the Bethe Hessian, which gives the search its start."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn.cluster import kmeans_plusplus
 
-from ..._runtime import (
-    interruptible_chunks,
-    kernel,
-)
+from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import AHEAD, prefetch
+from ...graph._data import CSR
 from ..likelihoods._graph import SBMGraph
 from ._partition import LABEL
 
-# Numbers of eigenvectors, tried in turn while all are informative and fit in memory.
+# The numbers of eigenvectors to compute. The larger is tried only if all of the smaller
+# were informative, and if nodes times vectors stays within MAX_BASIS.
 WIDTHS, MAX_BASIS = (16, 64), 2**26
-# Multiplications: enough for clear blocks; for faint ones beside them, if the graph has
-# few enough entries to afford it; and for blocks near the limit of detection.
-LEAST_STEPS, AMPLE_STEPS, MAX_STEPS = 10, 24, 64
-CHEAP_ENTRIES = 500_000
-# The polynomial starts to grow just inside the noise, or blocks at its edge would not.
-FILTER_EDGE = 0.98
-# Growth of the leading direction between orthogonalisations that float32 can bear.
+# The bounds on the number of matrix products. The fewest suffice for well separated
+# blocks, and the most are needed near the detectability threshold.
+LEAST_STEPS, MAX_STEPS = 10, 64
+# The basis is orthogonalised before its leading direction grows by this factor. A
+# larger one saves time, but float32 would lose the weaker directions to rounding.
 MAX_GROWTH = 200
-# Centres are fitted to this many nodes a block; the search corrects what that misses.
-NODES_PER_CENTRE = 200
-LLOYD_STEPS = 6
+# k-means runs on a sample of this many nodes per block, for this many iterations. More
+# give a better start, but the search corrects its mistakes anyway.
+NODES_PER_CENTRE, LLOYD_STEPS = 200, 6
+# The candidates that greedy k-means++ compares for each centre. With fewer, it more
+# often puts two centres in one block.
+CENTRE_CANDIDATES = 6
 
 
 @dataclass(frozen=True)
 class BetheEmbedding:
     """The leading eigenvectors, and how many of them stand out from the noise."""
 
-    vectors: np.ndarray  # (n_nodes, n_vectors, 1), or 2 for senders and receivers
+    # The shape is (n_nodes, n_vectors, 1), or ends in 2 for senders and receivers.
+    vectors: np.ndarray
     n_informative: int
 
     def cluster(self, n_blocks: int, rng: np.random.Generator) -> np.ndarray:
-        """Return k-means labels of the nodes' directions: `n_blocks`, or fewer."""
-        points = self.vectors[:, :n_blocks]
-        points = points.reshape(len(points), -1)
+        """Return labels from spherical k-means, with at most `n_blocks` blocks."""
+        points = self.vectors[:, :n_blocks].reshape(len(self.vectors), -1)
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
         points = points / np.maximum(lengths, 1e-12)[:, None]
         size = min(len(points), NODES_PER_CENTRE * n_blocks)
         sample = points[rng.choice(len(points), size, replace=False)]
-        centres = _spread_centres(sample, n_blocks, rng)
+        seed = int(rng.integers(2**32))
+        centres, _ = kmeans_plusplus(
+            sample, n_blocks, random_state=seed, n_local_trials=CENTRE_CANDIDATES
+        )
         for _ in range(LLOYD_STEPS):
             assigned = (sample @ centres.T).argmax(axis=1)
             centres = np.eye(n_blocks, dtype=np.float32)[assigned].T @ sample
             centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-12)
         labels = (points @ centres.T).argmax(axis=1)
         return (np.cumsum(np.bincount(labels) > 0) - 1).astype(LABEL)[labels]
-
-
-def _spread_centres(
-    points: np.ndarray, n_centres: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Choose centres among unit vectors by greedy k-means++."""
-    centres, distances = [], np.full(len(points), 2.0)
-    for _ in range(n_centres):
-        cumulative = np.cumsum(distances**2)
-        drawn = points[np.searchsorted(cumulative, rng.random(6) * cumulative[-1])]
-        options = np.minimum(distances, 1 - drawn @ points.T)
-        best = options.sum(axis=1).argmin()
-        centres.append(drawn[best])
-        distances = options[best]
-    return np.array(centres)
 
 
 def embed(network: SBMGraph, rng: np.random.Generator) -> list[BetheEmbedding]:
@@ -75,7 +64,8 @@ def embed(network: SBMGraph, rng: np.random.Generator) -> list[BetheEmbedding]:
     values, vectors = _bethe_hessian_modes(undirected, rng)
     embeddings = [BetheEmbedding(vectors[:, :, None], int((abs(values) > 1).sum()))]
     if network.n_sides == 2:
-        # Senders against receivers: each pair of singular vectors comes with each sign.
+        # The eigenvalues of this matrix are the singular values of the ties, once with
+        # each sign, so only the positive half is kept.
         lifted = sparse.bmat([[None, ties], [network.side(1), None]], format="csr")
         values, vectors = _bethe_hessian_modes(lifted, rng)
         vectors = vectors[:, values >= min(0, values.max())]
@@ -107,52 +97,44 @@ def _bethe_hessian_modes(
 
 
 def _outliers(
-    matrix: sparse.csr_array, radius: float, width: int, rng: np.random.Generator
+    matrix: CSR, radius: float, width: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return Ritz pairs, largest first, once those beyond +1 and -1 have emerged."""
-    n_nodes = matrix.shape[0]
+    n_nodes = matrix.n_nodes
     interval = max(1, int(math.log(MAX_GROWTH) / math.log(2 * radius)))
-    least = AMPLE_STEPS if matrix.nnz <= CHEAP_ENTRIES else LEAST_STEPS
     previous, basis, image = (_aligned(n_nodes, width) for _ in range(3))
     rng.standard_normal(dtype=np.float32, out=previous)
     _multiply(matrix, previous, basis)
-    basis /= FILTER_EDGE
     step = 1
     while True:
-        if step % interval == 0:  # the recurrence is linear, so it survives this
+        if step % interval == 0:  # The recurrence holds in any basis.
             whitening = _whitening(basis)
             previous, image = np.matmul(previous, whitening, out=image), previous
             basis, image = np.matmul(basis, whitening, out=image), basis
         _multiply(matrix, basis, image)
-        if step >= least and step % interval == 0:
+        if step >= LEAST_STEPS and step % interval == 0:
             whitening = _whitening(basis)
             projected = whitening.T @ (basis.T @ image) @ whitening
             values, rotation = np.linalg.eigh(projected)
             order = np.argsort(-abs(values))
             if step >= MAX_STEPS or _have_emerged(abs(values[order]), step, n_nodes):
                 return values[order], basis @ (whitening @ rotation[:, order])
-        image *= 2 / FILTER_EDGE
+        image *= 2
         np.subtract(image, previous, out=previous)
         previous, basis, step = basis, previous, step + 1
 
 
-def _multiply(matrix: sparse.csr_array, basis: np.ndarray, image: np.ndarray) -> None:
+def _multiply(matrix: CSR, basis: np.ndarray, image: np.ndarray) -> None:
     """Set ``image = matrix @ basis``. Unlike scipy, it fetches rows ahead of time."""
-    indptr, indices = (np.asarray(a, np.int32) for a in (matrix.indptr, matrix.indices))
-    for run in interruptible_chunks(len(basis), matrix.nnz * basis.shape[1]):
-        _multiply_rows(indptr, indices, matrix.data, run.start, run.stop, basis, image)
+    for run in interruptible_chunks(len(basis), len(matrix.indices) * basis.shape[1]):
+        _multiply_rows(matrix, run.start, run.stop, basis, image)
 
 
 @kernel
 def _multiply_rows(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    entries: np.ndarray,
-    first: int,
-    last: int,
-    basis: np.ndarray,
-    image: np.ndarray,
+    matrix: CSR, first: int, last: int, basis: np.ndarray, image: np.ndarray
 ) -> None:
+    indptr, indices, entries = matrix
     width = basis.shape[1]
     for i in range(first, last):
         for k in range(width):
@@ -165,9 +147,10 @@ def _multiply_rows(
 
 
 def _have_emerged(sizes: np.ndarray, n_steps: int, n_nodes: int) -> bool:
-    """Tell if the weakest outlier has outgrown its start, which is about n^(-1/2).
+    """Tell whether the weakest outlying eigenvector has been amplified enough.
 
-    Noise has Ritz values near 0, so one above a half is a direction still emerging.
+    Its share of a random start is about n^(-1/2), which the filter must make up. Noise
+    has Ritz values near 0, so a value between 0.5 and 1 has not converged yet.
     """
     rising = sizes[sizes > 0.5]
     if len(rising) < 2 or rising[-1] <= 1:
@@ -176,13 +159,14 @@ def _have_emerged(sizes: np.ndarray, n_steps: int, n_nodes: int) -> bool:
 
 
 def _aligned(n_rows: int, width: int) -> np.ndarray:
-    """Return an empty array whose rows of 16 each fill one cache line, not span two."""
+    """Return an empty array aligned so that a row of 16 fills one cache line."""
     memory = np.empty(n_rows * width + 16, dtype=np.float32)
     start = -memory.ctypes.data % 64 // memory.itemsize
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
-def _scaled_adjacency(matrix: sparse.csr_array) -> tuple[sparse.csr_array, float]:
+def _scaled_adjacency(matrix: sparse.csr_array) -> tuple[CSR, float]:
+    """Return ``r S A S`` and r, as `_bethe_hessian_modes` defines them."""
     degrees = matrix @ np.ones(matrix.shape[0])
     excess = max(degrees @ degrees / max(degrees.sum(), 1e-300) - 1, 1.1)
     scale = excess**0.25 / np.sqrt(degrees + excess - 1)
@@ -190,12 +174,12 @@ def _scaled_adjacency(matrix: sparse.csr_array) -> tuple[sparse.csr_array, float
     entries *= matrix.data
     entries = entries.astype(np.float32)
     entries *= scale.astype(np.float32)[matrix.indices]
-    parts = entries, matrix.indices, matrix.indptr
-    return sparse.csr_array(parts, shape=matrix.shape), math.sqrt(excess)
+    indptr, indices = (np.asarray(a, np.int32) for a in (matrix.indptr, matrix.indices))
+    return CSR(indptr, indices, entries), math.sqrt(excess)
 
 
 def _whitening(basis: np.ndarray) -> np.ndarray:
-    """Return what makes the columns orthonormal, and those lost to rounding zero."""
+    """Return the matrix that orthonormalises `basis`, zeroing dependent columns."""
     values, rotation = np.linalg.eigh((basis.T @ basis).astype(float))
     kept = values > max(1e-7 * values[-1], 1e-30)
     return (rotation * kept / np.sqrt(np.where(kept, values, 1))).astype(np.float32)

@@ -1,95 +1,85 @@
-"""The search over hard partitions, and over their number of blocks, on the ICL."""
+"""Iterated local search for the labels and number of blocks with the best ICL."""
 
 import math
 
 import numpy as np
 
-from ..._runtime import (
-    kernel_rng,
-)
+from ..._runtime import kernel_rng
 from ..likelihoods._graph import SBMGraph
 from ._bisection import contrast
-from ._embedding import BetheEmbedding
+from ._embedding import BetheEmbedding, embed
 from ._partition import LABEL, Partition
 
-MAX_SWEEPS = 30
-# Sweeps stop at this gain a node: the last few moves seldom change a decision.
-SWEEP_TOLERANCE = 1e-3
-# Sweeps stop, too, if this many more like the last would still miss their target.
-HOPE = 4
-# The shares of perturbations that are a run of sweeps at falling temperatures, and that
-# are several splits and then merges. The rest are one split and one merge.
-COOLING, COOLING_SHARE = (1.0, 1.0, 0.7, 0.5, 0.3), 0.15
-DEPTH, DEEP_SHARE = 3, 0.15
-# The walk may stand this many nats a block below the best, to cross between optima.
+# A sweep proposes one move for each node. Sweeping stops after MAX_SWEEPS, or when the
+# gain per node is below the tolerance, since the last few moves seldom change a choice.
+MAX_SWEEPS, SWEEP_TOLERANCE = 30, 1e-3
+# Sweeping also stops if this many more sweeps like the last would not reach the target.
+# Fewer save time, but may abandon a candidate that would have won.
+LOOKAHEAD = 4
+# This share of the perturbations is a short annealing run, at these temperatures. It
+# lets many nodes cross a barrier together, which no split or merge does.
+ANNEALING_SHARE, TEMPERATURES = 0.15, (1.0, 1.0, 0.7, 0.5, 0.3)
+# This share makes DEPTH splits and then as many merges, which is slower than one of
+# each but reaches more distant optima. The rest are one split and one merge.
+DEEP_SHARE, DEPTH = 0.15, 3
+# The search accepts a partition that is up to this many nats per block below the best.
+# More slack crosses more easily between optima, but spends longer on poor ones.
 SLACK = 1.5
-# Perturbing stops after this many failures a block in a row, or this many node visits
-# without a success. Successes raise the second: rugged landscapes get longer searches.
+# Perturbing stops after this many consecutive failures per block, or after PATIENCE
+# node visits without a success. Each success adds to the patience, so that graphs with
+# many local optima get longer searches. All of these trade time for a better ICL.
 FAILURES_PER_BLOCK = 6
 PATIENCE, PATIENCE_PER_SUCCESS, MAX_PATIENCE = 120_000, 30_000, 400_000
 MAX_VISITS = 3_000_000
-# Restarts that cut each other into more groups are too costly to merge back.
-MAX_CELLS = 120
-# For the table of criteria: node visits, and how far below the best number it goes.
+# To fill the table of criteria, the search tries up to SURVEY_FEWER numbers of blocks
+# below the best. Its sweeps there share SURVEY_VISITS; more would raise those ICLs.
 SURVEY_VISITS, SURVEY_FEWER = 50_000, 30
 
 
-def search_partitions(
-    network: SBMGraph,
-    embeddings: list[BetheEmbedding],
-    allowed: range,
-    seed: np.random.SeedSequence,
-) -> list[np.ndarray]:
-    """Run one restart, and return the best labels met for each number of blocks.
-
-    The best of those allowed comes first.
-    """
-    search = PartitionSearch(network, allowed, seed)
-    starts = []
-    for embedding in embeddings:
-        n_blocks = min(max(embedding.n_informative, allowed[0], 2), allowed[-1])
-        labels = embedding.cluster(n_blocks, search.rng)
-        starts.append(search.settle(Partition(network, labels)))
-    search.explore(search.climb(max(starts, key=lambda start: start.icl)))
-    return [found.labels for found in (search.best(), *search.found.values())]
-
-
 class PartitionSearch:
-    """Local search from one random stream.
+    """A local search that moves nodes, and splits and merges blocks.
 
-    `found` holds the best partition met for each number of blocks, allowed or not.
+    `allowed` is the range of numbers of blocks that may be chosen. `found` holds the
+    best partition met for each number of blocks, whether it is allowed or not. The
+    spectral `embeddings` are computed unless they are given.
     """
 
     def __init__(
-        self, network: SBMGraph, allowed: range, seed: np.random.SeedSequence
+        self,
+        network: SBMGraph,
+        allowed: range,
+        seed: np.random.SeedSequence,
+        embeddings: list[BetheEmbedding] | None = None,
     ) -> None:
         self.network = network
         self.allowed = allowed
         self.rng = np.random.default_rng(seed)
         self.found = {1: Partition(network, np.zeros(network.n_nodes, dtype=LABEL))}
         self._kernel_rng = kernel_rng(self.rng)
+        self.embeddings = embeddings or embed(network, self.rng)
         self._nodes = np.arange(network.n_nodes)
         self._visits = 0
-        self._degrees = network.degrees()
-        total = self._degrees.sum(axis=0)
-        self._trust = 1 / (total + total.mean() + 1e-9)  # hubs must not dominate cuts
-        self._cuts = ["inner ties", "ties"] + ["degree"] * (
-            not network.degree_corrected
-        )
-        # A smaller gain in ICL is no reason to search on; the last term is rounding.
+        total = network.degrees.sum(axis=0)
+        # Ties to hubs get less weight in a split, so that they do not dominate it.
+        self._weights = 1 / (total + total.mean() + 1e-9)
+        self._cuts = ["inner ties", "ties"]
+        if not network.degree_corrected:
+            self._cuts.append("degree")
+        # The search goes on only for gains in ICL above this threshold. Its last term
+        # allows for rounding error.
         scale = abs(network.constant) + abs(self.found[1].icl)
         self._progress = 0.1 + SWEEP_TOLERANCE * network.n_nodes + 1e-9 * scale
 
-    def gather(self, restarts: list[list[np.ndarray]]) -> None:
-        """Take over what `search_partitions` found, and cross the two best results."""
-        winners = []
-        for restart in restarts:
-            winners.append(Partition(self.network, restart[0]))
-            for labels in restart[1:]:
-                self._remember(Partition(self.network, labels))
-        winners.sort(key=lambda partition: -partition.icl)
-        if len(winners) > 1 and winners[0].icl > winners[1].icl + self._progress:
-            self._cross(winners[1])
+    def restart(self, seed: np.random.SeedSequence) -> list[np.ndarray]:
+        """Run an independent search, and return its best labels by number of blocks."""
+        search = PartitionSearch(self.network, self.allowed, seed, self.embeddings)
+        fewest, most, starts = max(self.allowed[0], 2), self.allowed[-1], []
+        for embedding in self.embeddings:
+            n_blocks = min(max(embedding.n_informative, fewest), most)
+            labels = embedding.cluster(n_blocks, search.rng)
+            starts.append(search.settle(Partition(self.network, labels)))
+        search.explore(search.climb(max(starts, key=lambda start: start.icl)))
+        return [found.labels for found in search.found.values()]
 
     def best(self) -> Partition:
         """Return the best partition met that has an allowed number of blocks."""
@@ -97,7 +87,7 @@ class PartitionSearch:
         return max(allowed, key=lambda partition: partition.icl).copy()
 
     def climb(self, partition: Partition) -> Partition:
-        """Move, split and merge until the number of blocks is allowed and none pays."""
+        """Move, split and merge up to an optimum with an allowed number of blocks."""
         while partition.n_blocks < self.allowed[0]:
             partition = self.split_largest(partition)
         while True:
@@ -107,7 +97,7 @@ class PartitionSearch:
                 return partition
 
     def explore(self, current: Partition) -> None:
-        """Walk from one local optimum to the next for as long as that keeps paying."""
+        """Perturb the current local optimum repeatedly, until that stops helping."""
         best, failures, patience = current.icl, 0, PATIENCE
         end, deadline = self._visits + MAX_VISITS, self._visits + patience
         while self._visits + self.network.n_nodes < min(end, deadline):
@@ -124,7 +114,7 @@ class PartitionSearch:
             best = max(best, candidate.icl)
 
     def survey(self) -> None:
-        """Try the numbers of blocks around the best, then polish whichever wins."""
+        """Try the numbers of blocks around the best, then refine the best of them."""
         fewer = more = start = self.best()
         n_sweeps = min(3, SURVEY_VISITS // (self.network.n_nodes * fewer.n_blocks))
         for _ in range(min(fewer.n_blocks - self.allowed[0], SURVEY_FEWER)):
@@ -137,21 +127,18 @@ class PartitionSearch:
         else:
             self.settle(self.best(), tolerance=1e-6)
 
-    def spectral_starts(
-        self, embeddings: list[BetheEmbedding], n_blocks: int
-    ) -> list[Partition]:
+    def spectral_starts(self, n_blocks: int) -> list[Partition]:
         """Cluster each embedding into `n_blocks` blocks, or sometimes fewer."""
-        return [
-            Partition(self.network, embedding.cluster(n_blocks, self.rng))
-            for embedding in embeddings
-        ]
+        starts = (each.cluster(n_blocks, self.rng) for each in self.embeddings)
+        return [Partition(self.network, labels) for labels in starts]
 
     def split_largest(self, partition: Partition) -> Partition:
+        """Split the largest block by all its ties, and let its members move."""
         members = partition.members(int(partition.tally.sizes.argmax()))
         return self._split(partition, members, "ties")
 
     def halve_largest(self, partition: Partition) -> Partition:
-        """Cut the largest block and move no node, which would undo a faint cut."""
+        """Split the largest block without moving nodes, which undoes a weak split."""
         members = partition.members(int(partition.tally.sizes.argmax()))
         return partition.split(self._leavers(members, "inner ties"))
 
@@ -164,32 +151,23 @@ class PartitionSearch:
         tolerance: float = SWEEP_TOLERANCE,
         max_sweeps: int = MAX_SWEEPS,
     ) -> Partition:
-        """Move nodes, in place, until gains die down or `target` is out of reach."""
+        """Move nodes, in place, until gains are small or `target` is out of reach."""
         nodes = self._nodes if nodes is None else nodes
         for _ in range(max_sweeps):
             gain = self._sweep(partition, nodes)
-            if gain <= tolerance * len(nodes) or partition.icl + HOPE * gain < target:
+            if (
+                gain <= tolerance * len(nodes)
+                or partition.icl + LOOKAHEAD * gain < target
+            ):
                 break
-        self._remember(partition)
+        self.remember(partition)
         return partition
 
-    def _remember(self, partition: Partition) -> None:
+    def remember(self, partition: Partition) -> None:
+        """Keep a copy of `partition` if it is the best with its number of blocks."""
         known = self.found.get(partition.n_blocks)
         if known is None or partition.icl > known.icl:
             self.found[partition.n_blocks] = partition.copy()
-
-    def _cross(self, rival: Partition) -> None:
-        """Search on from the groups that `rival` and the best both keep together."""
-        best = self.best()
-        cells = best.labels.astype(int) * rival.n_blocks + rival.labels
-        _, cells = np.unique(cells, return_inverse=True)
-        if not best.n_blocks < cells.max() + 1 <= MAX_CELLS:
-            return
-        partition = Partition(self.network, cells)
-        while partition.n_blocks > best.n_blocks + DEPTH:
-            partition = partition.merged_best()
-        self._merge_down(partition, max(best.n_blocks - 1, self.allowed[0]))
-        self.explore(self.best())
 
     def _sweep(
         self, partition: Partition, nodes: np.ndarray, temperature: float = 0.0
@@ -209,11 +187,18 @@ class PartitionSearch:
         return self.settle(partition.split(leavers), members, target=target)
 
     def _leavers(self, members: np.ndarray, cut: str) -> np.ndarray:
+        """Choose the members that form a new block.
+
+        `cut` says what separates them from the others: their ties inside the block,
+        all their ties, or their degrees.
+        """
         if cut == "degree":
-            scores = self._degrees[self.rng.integers(len(self._degrees)), members]
+            scores = self.network.degrees[
+                self.rng.integers(self.network.n_sides), members
+            ]
         else:
             columns = members if cut == "inner ties" else self._nodes
-            scores = contrast(self.network, members, columns, self._trust, self.rng)
+            scores = contrast(self.network, members, columns, self._weights, self.rng)
         leavers = members[scores > scores.mean()]
         if not 0 < len(leavers) < len(members):
             leavers = members[: len(members) // 2]
@@ -254,9 +239,9 @@ class PartitionSearch:
         """Return a neighbouring local optimum with an allowed number of blocks."""
         can_merge, kind = current.n_blocks > 1, self.rng.random()
         room = self.network.n_nodes - current.n_blocks
-        if room == 0 or (can_merge and kind < COOLING_SHARE):
+        if room == 0 or (can_merge and kind < ANNEALING_SHARE):
             partition = current.copy()
-            for temperature in COOLING:
+            for temperature in TEMPERATURES:
                 self._sweep(partition, self._nodes, temperature)
             return self.settle(partition, target=target)
         if can_merge and room >= DEPTH and kind > 1 - DEEP_SHARE:
@@ -279,6 +264,6 @@ class PartitionSearch:
         return self.settle(self._split(partition, members, cut), target=target)
 
     def _merge_some(self, partition: Partition, target: float) -> Partition:
-        """Merge one of the best pairs: on average, the (K / 4)th."""
+        """Merge one of the best pairs, whose rank is geometric with mean K / 4."""
         rank = self.rng.geometric(min(1, 4 / partition.n_blocks)) - 1
         return self.settle(partition.merged_best(rank), target=target)

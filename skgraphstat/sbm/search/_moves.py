@@ -1,23 +1,28 @@
-"""Kernels that count, move and merge on the exact likelihood of hard labels."""
+"""Kernels that count statistics, move nodes and score merges for hard labels."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from ..._runtime import (
-    kernel,
-    random_uniform,
-)
+from ..._runtime import kernel, random_uniform
 from ..._runtime._prefetch import prefetch_row
-from ..likelihoods._distributions import pair_score, size_score
+from ..likelihoods._distributions import pair_score
 from ..likelihoods._graph import SBMGraph
-from ..likelihoods._statistics import BlockRates, BlockTally, fill_rates
+from ..likelihoods._statistics import BlockRates, BlockTally, fill_rates, size_score
 
-# Ties imagined between blocks that have none, so that a move there is still proposed.
+# The pseudo-count of ties between blocks that have none. Without it, a move that would
+# create the first such tie is never proposed.
 PROPOSAL_FLOOR = 0.3
-# A smaller gain is rounding, and could move a node back and forth for ever.
+# A smaller gain is rounding error, and could move a node back and forth for ever.
 LEAST_GAIN = 1e-7
+# The rates behind the proposals are refitted after this many moves per block. Refitting
+# more often makes better proposals, but costs a logarithm for each pair of blocks.
+MOVES_PER_REFIT = 2
+# A proposal's exact gain is computed only if its gain at fixed rates comes within a
+# margin of acceptance: some nats, plus a multiple of the node's leverage for each rate
+# that the move changes. A wider margin misses fewer good moves, and is slower.
+SCREEN_NATS, SCREEN_LEVERAGE = 0.1, 1.5
 
 
 @kernel
@@ -44,7 +49,7 @@ def _shift(
     old: int,
     new: int,
 ) -> None:
-    """Move a node with these `links` to each block, and this activity, in the tally."""
+    """Update the tally for a move of a node that has `links` ties to each block."""
     ties, mass, excluded, sizes = tally
     for k in range(len(sizes)):
         ties[old, k] -= links[0, k]
@@ -113,14 +118,15 @@ def move_nodes(
     rates: BlockRates,
     work: np.ndarray,
 ) -> float:
-    """Offer each of `nodes` its best other block, and return the log-likelihood gained.
+    """Propose a move for each of `nodes`, and return the log-likelihood gained.
 
-    The offer comes from fixed rates, which need no logarithm. It is accepted on the
-    exact change, by Metropolis's rule. No block is emptied. `rates` and `work`, of
-    shape (2 * n_sides + 1, K), are scratch space.
+    The proposal is the node's best other block at fixed rates, which takes no
+    logarithms to find. It is accepted by the Metropolis rule on the exact change in the
+    likelihood. No block is emptied. `rates`, and `work` of shape (2 * n_sides + 1, K),
+    are scratch space.
     """
-    indptr, indices, weights, activity, bernoulli = network[:5]
-    mass, sizes = tally.mass, tally.sizes
+    indptr, indices, weights, activity = network[:4]
+    mass, sizes, bernoulli = tally.mass, tally.sizes, network.bernoulli
     per_tie, per_exposure, log_prior = rates
     n_sides, n_blocks = mass.shape
     links, field, scores = work[:n_sides], work[n_sides:-1], work[-1]
@@ -132,7 +138,7 @@ def move_nodes(
         if sizes[old] < 1.5:
             continue
         if moves_until_refresh == 0:
-            moves_until_refresh = 2 * n_blocks
+            moves_until_refresh = MOVES_PER_REFIT * n_blocks
             fill_rates(tally, bernoulli, network.density, PROPOSAL_FLOOR, rates)
             for side in range(n_sides):
                 for k in range(n_blocks):
@@ -164,9 +170,10 @@ def move_nodes(
         needed = LEAST_GAIN
         if temperature > 0.0:
             needed += temperature * math.log(1.0 - random_uniform(rng))
-        # Refitting the rates adds about half the node's leverage for each of them.
+        # The leverage is the node's share of the activity of the two blocks.
         leverage = sent / (mass[0, old] + 1e-9) + sent / (mass[0, new] + sent + 1e-9)
-        if best - scores[old] + 0.1 + 1.5 * n_sides * n_blocks * leverage < needed:
+        margin = SCREEN_NATS + SCREEN_LEVERAGE * n_sides * n_blocks * leverage
+        if best - scores[old] + margin < needed:
             continue
         gain = -_score_of_two(tally, bernoulli, old, new)
         _shift(tally, links, sent, received, old, new)

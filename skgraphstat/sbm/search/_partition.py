@@ -4,20 +4,20 @@ import math
 
 import numpy as np
 
-from ..._runtime import (
-    interruptible_chunks,
-)
+from ..._runtime import interruptible_chunks
 from ..likelihoods._graph import SBMGraph
 from ..likelihoods._statistics import BlockRates, BlockTally
 from ._moves import count, detach, merge_gains, move_nodes
 
-LABEL = np.uint8  # small, because reading the labels of neighbours is the inner loop
+# Labels take one byte, because the inner loop reads those of a node's neighbours.
+LABEL = np.uint8
 
 
 class Partition:
-    """Labels 0 to K - 1, each of them in use, and their exact ICL.
+    """The labels of the nodes, from 0 to K - 1 with none unused, and their exact ICL.
 
-    It owns `labels`, and their `tally`, which is counted if it is not given.
+    The partition changes `labels` and `tally` in place, so callers must not share them.
+    The tally is counted from the labels if it is not given.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Partition:
     def sweep(
         self, nodes: np.ndarray, rng: np.ndarray, temperature: float = 0.0
     ) -> float:
-        """Offer each of `nodes` a move, in place, and return the ICL gained."""
+        """Propose a move for each of `nodes`, in place, and return the ICL gained."""
         if self.n_blocks == 1:
             return 0.0
         network, labels, tally = self.network, self.labels, self.tally
@@ -55,7 +55,7 @@ class Partition:
         return gain
 
     def merged_best(self, rank: int = 0) -> "Partition":
-        """Merge the two blocks that it costs least to, or the pair `rank` places on."""
+        """Return the partition after the best merge, or the one with this `rank`."""
         gains = np.full((self.n_blocks, self.n_blocks), -np.inf)
         merge_gains(self.tally, self.network.bernoulli, np.empty_like(gains), gains)
         rank = min(rank, math.comb(self.n_blocks, 2) - 1)
