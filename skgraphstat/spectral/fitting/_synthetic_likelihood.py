@@ -129,7 +129,9 @@ def _local_noise(points: np.ndarray, summaries: np.ndarray) -> np.ndarray | floa
         return math.inf
     near = KDTree(points).query(points, min(n_axes + 2, n_draws))[1][:, 1:]
     planes = np.insert(points[near] - points[:, None], 0, 1.0, axis=2)
-    weights = np.linalg.pinv(planes)[:, 0]
+    # The ridge is for neighbours that coincide, as whole-number parameters do.
+    gram = planes.swapaxes(1, 2) @ planes + 1e-12 * np.eye(n_axes + 1)
+    weights = np.einsum("dka,da->dk", planes, np.linalg.inv(gram)[:, 0])
     offsets = summaries - np.einsum("dk,dks->ds", weights, summaries[near])
     offsets /= np.sqrt(1 + (weights**2).sum(axis=1, keepdims=True))
     return np.median(np.abs(offsets), axis=0) / _NORMAL_MAD

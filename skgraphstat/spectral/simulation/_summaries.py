@@ -11,7 +11,7 @@ import math
 import numpy as np
 from scipy.linalg.lapack import dsterf
 
-from ..._runtime import interruptible_chunks
+from ..._runtime import WORK_PER_CALL, interruptible_chunks
 from ...graph._data import CSR
 from . import _summary_kernels as kernels
 
@@ -116,7 +116,10 @@ def _count_cycles(
     indptr: np.ndarray, indices: np.ndarray, degrees: np.ndarray
 ) -> tuple[int, int]:
     ends, paths = indptr.copy(), np.zeros(len(degrees), np.int32)
-    runs = interruptible_chunks(len(degrees), np.minimum(degrees**2.0, len(indices)))
+    runs = [slice(0, len(degrees))]
+    if len(indices) * int(degrees[-1]) > WORK_PER_CALL:
+        work = np.minimum(degrees**2.0, len(indices))
+        runs = interruptible_chunks(len(degrees), work)
     counts = [
         kernels.count_cycles(indptr, indices, ends, paths, r.start, r.stop)
         for r in runs
