@@ -175,6 +175,12 @@ def test_blocks_that_icl_barely_finds_are_found_with_honest_confidence(graph, lu
     assert model.memberships_.max(axis=1).mean() == pytest.approx(accuracy, abs=0.04)
 
 
+def test_faint_blocks_that_differ_only_in_direction_are_found():
+    cycle = np.roll(np.eye(3), 1, axis=1)
+    ties, _ = planted([2000] * 3, 1e-3 + 8.5e-4 * (cycle - cycle.T), 0, directed=True)
+    assert fit(ties).n_clusters_ == 3
+
+
 def test_short_cycles_do_not_send_belief_propagation_through_dozens_of_blocks():
     model = fit(nx.watts_strogatz_graph(2000, 4, 0.3, seed=1))
     assert model.criterion_ == "bic"

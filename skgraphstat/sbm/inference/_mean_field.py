@@ -29,15 +29,13 @@ def variational_em(
     memberships, tally = np.eye(n_blocks)[start.labels], start.copy().tally
     work = np.empty((network.n_sides + 1, n_blocks))
     history = [tally.log_likelihood(network)]
-    converged = n_blocks == 1
+    converged, cost = n_blocks == 1, network.sweep_cost(n_blocks)
     while not converged and len(history) <= stopping.max_iter:
         rates = BlockRates.estimate(network, tally)
         state = start.labels, anchored, memberships, tally, rates, work
         entropy = sum(
             _update_memberships(network, run.start, run.stop, *state)
-            for run in interruptible_chunks(
-                network.n_nodes, network.sweep_cost(n_blocks)
-            )
+            for run in interruptible_chunks(network.n_nodes, cost)
         )
         tally = BlockTally.from_memberships(network, memberships, tally.ties)
         history.append(tally.log_likelihood(network) + entropy)

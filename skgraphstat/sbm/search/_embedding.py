@@ -19,6 +19,12 @@ WIDTHS, MAX_BASIS = (16, 64), 2**26
 # The bounds on the number of matrix products. The fewest suffice for well separated
 # blocks, and the most are needed near the detectability threshold.
 LEAST_STEPS, MAX_STEPS = 10, 64
+# A matrix with at most CHEAP_ENTRIES gets at least AMPLE_STEPS, so that weak blocks can
+# emerge beside strong ones. On larger matrices that would dominate the time.
+AMPLE_STEPS, CHEAP_ENTRIES = 24, 500_000
+# The Chebyshev filter amplifies eigenvalues beyond this. It lies just inside the bulk
+# of the spectrum, which ends at 1, so that eigenvalues at the edge are amplified too.
+FILTER_EDGE = 0.98
 # The basis is orthogonalised before its leading direction grows by this factor. A
 # larger one saves time, but float32 would lose the weaker directions to rounding.
 MAX_GROWTH = 200
@@ -87,11 +93,10 @@ def _bethe_hessian_modes(
     both kinds, and leaves the noise, which lies between them, as it is.
     """
     matrix, radius = _scaled_adjacency(ties)
-    n_nodes = ties.shape[0]
     for width in WIDTHS:
-        values, vectors = _outliers(matrix, radius, min(width, n_nodes), rng)
-        saturated = width < n_nodes and abs(values[-2]) > 1
-        if not saturated or n_nodes * WIDTHS[-1] > MAX_BASIS:
+        values, vectors = _outliers(matrix, radius, min(width, matrix.n_nodes), rng)
+        saturated = width < matrix.n_nodes and abs(values[-2]) > 1
+        if not saturated or matrix.n_nodes * WIDTHS[-1] > MAX_BASIS:
             break
     return values, vectors
 
@@ -102,9 +107,11 @@ def _outliers(
     """Return Ritz pairs, largest first, once those beyond +1 and -1 have emerged."""
     n_nodes = matrix.n_nodes
     interval = max(1, int(math.log(MAX_GROWTH) / math.log(2 * radius)))
+    least = AMPLE_STEPS if len(matrix.indices) <= CHEAP_ENTRIES else LEAST_STEPS
     previous, basis, image = (_aligned(n_nodes, width) for _ in range(3))
     rng.standard_normal(dtype=np.float32, out=previous)
     _multiply(matrix, previous, basis)
+    basis /= FILTER_EDGE
     step = 1
     while True:
         if step % interval == 0:  # The recurrence holds in any basis.
@@ -112,14 +119,14 @@ def _outliers(
             previous, image = np.matmul(previous, whitening, out=image), previous
             basis, image = np.matmul(basis, whitening, out=image), basis
         _multiply(matrix, basis, image)
-        if step >= LEAST_STEPS and step % interval == 0:
+        if step >= least and step % interval == 0:
             whitening = _whitening(basis)
             projected = whitening.T @ (basis.T @ image) @ whitening
             values, rotation = np.linalg.eigh(projected)
             order = np.argsort(-abs(values))
             if step >= MAX_STEPS or _have_emerged(abs(values[order]), step, n_nodes):
                 return values[order], basis @ (whitening @ rotation[:, order])
-        image *= 2
+        image *= 2 / FILTER_EDGE
         np.subtract(image, previous, out=previous)
         previous, basis, step = basis, previous, step + 1
 
