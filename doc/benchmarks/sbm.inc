@@ -36,14 +36,15 @@ size, which fits in the processor's cache.
    * - Task
      - Result
    * - Worst ICL on real graphs
-     - fblog -3655.1 (R's blockmodels 1.1.5: -3666.2); football -1600.9 (-1605.2);
-       polblogs -49,637; email-Eu-core -46,219
+     - fblog -3659.9 (R's blockmodels 1.1.5: -3666.2); football -1600.9 (-1605.2);
+       polblogs -49,630; email-Eu-core -46,229
    * - polblogs, two degree-corrected blocks
      - ARI with the parties at least 0.804
    * - Planted graphs of eleven kinds
-     - The right number on 110 of 110, with ARI at least 0.99
+     - The right number on 109 of 110, and a better ICL than the planted labels' on the
+       other. ARI at least 0.99
    * - Planted graphs with extreme hubs (Pareto shape 1.5)
-     - The right number on 3 of 10; the rest have another number and a better ICL. ARI
+     - The right number on 4 of 10; the rest have another number and a better ICL. ARI
        at least 0.97
    * - Erdős-Rényi graphs of nine kinds
      - One block on 900 of 900

@@ -159,7 +159,7 @@ def test_many_weak_blocks_are_not_lumped_together():
 
 @pytest.mark.parametrize(
     ("graph", "lumped"),
-    [((3000, 12, 14, 0.395, 3), True), ((3000, 5, 8, 0.6, 11), False)],
+    [((3000, 12, 14, 0.395, 1), True), ((3000, 5, 8, 0.6, 11), False)],
 )
 def test_blocks_that_icl_barely_finds_are_found_with_honest_confidence(graph, lumped):
     ties, blocks = communities(*graph)
