@@ -39,24 +39,16 @@ html_show_sourcelink = False
 html_sidebars = {"install": [], "benchmarks": [], "contributing": []}
 html_theme_options = {"header_links_before_dropdown": 6, "footer_end": []}
 
-TASKS = ["brain", "molecules", "genes", "lawyers", "blogs"]
-
-
-def example_order(filename):
-    """Put the analyses of real data first."""
-    return next((i for i, task in enumerate(TASKS) if task in filename), 99), filename
-
-
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "auto_examples",
     "ignore_pattern": r"quickstart\.py",
-    "within_subsection_order": example_order,
+    "subsection_order": ["../examples/studies", "../examples/methods"],
+    "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
     "remove_config_comments": True,
     "write_computation_times": False,
 }
-suppress_warnings = ["config.cache"]  # example_order cannot be pickled
 
 API_SECTIONS = {
     "graph": "Graphs and files",

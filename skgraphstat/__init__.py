@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .sbm import *  # noqa: F403
     from .spectral import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # The public names of these folders can be imported from the package itself.
 _FAMILIES = ("ergm", "graph", "networks", "sbm", "spectral")

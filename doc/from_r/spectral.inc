@@ -33,7 +33,7 @@ statGraph
      - ``spectral_distances(graphs)``
    * - ``graph.hclust``, ``graph.kmeans``, ``graph.mult.scaling``
      - scikit-learn on those distances or on the densities:
-       :ref:`sphx_glr_auto_examples_plot_clustering_graphs.py`
+       :ref:`sphx_glr_auto_examples_methods_plot_clustering_graphs.py`
 
 Pass ``weight=None`` to ignore edge weights. JS divergences agree with statGraph's when
 it uses a wide, fine grid. On its default grid they can differ by a third. Our p-values count the
