@@ -23,11 +23,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 
 import skgraphstat as sg
+from benchmarks._harness import show, start, timed
+from benchmarks.responsiveness import factors, planted
+from benchmarks.spectral.speed import uncached
 from skgraphstat.models import BarabasiAlbert, Geometric, Gilbert, WattsStrogatz
-
-from ._harness import show, start, timed
-from .responsiveness import factors, planted
-from .spectral_speed import uncached
 
 SIZES = ("tiny", "usual", "large")
 MAX_DENSE_NODES = 3000

@@ -9,9 +9,8 @@ import time
 import traceback
 from collections import Counter, defaultdict
 
+from benchmarks._harness import show, start
 from tests.odd_input.cases import Case, ValidCase, all_kinds, run_case
-
-from ._harness import show, start
 
 HANG_SECONDS = 120
 KINDS = list(all_kinds().values())

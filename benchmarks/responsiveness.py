@@ -22,10 +22,9 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 
 import skgraphstat as sg
+from benchmarks._harness import run_parts, show, timed
+from benchmarks.spectral.speed import uncached
 from skgraphstat.models import Gilbert, WattsStrogatz
-
-from ._harness import run_parts, show, timed
-from .spectral_speed import uncached
 
 RNG = np.random.default_rng(0)
 SMALL = """

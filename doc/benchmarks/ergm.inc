@@ -1,7 +1,7 @@
 Exponential random graph models
 -------------------------------
 
-``python -m benchmarks.ergm_speed`` times the Monte Carlo MLE, log-likelihood included,
+``python -m benchmarks.ergm.speed`` times the Monte Carlo MLE, log-likelihood included,
 against ergm 4.12.0, each at its defaults on one core. ergm is stopped at a time
 limit, and the ratio for such a model is a lower bound. The last model runs only when
 it is named, with ``--cap 210``.
@@ -26,14 +26,14 @@ The geometric mean is at least 15 over the models where ergm takes more than a s
 Our Monte Carlo error is at most 0.032 standard errors. ergm reports 0.033 to 0.064 on
 the first nine models, and an error as large as ours or larger for the log-likelihood.
 
-``python -m benchmarks.ergm_accuracy`` fits those nine on five seeds. Against long runs
+``python -m benchmarks.ergm.accuracy`` fits those nine on five seeds. Against long runs
 of ergm, or the mean of its fits, the largest differences are 0.07 standard errors
 in a coefficient, 6% in a standard error, and 0.58 in a log-likelihood (0.74 for
 Magnolia). On simulated 80-node graphs, the MPLE's standard errors are 1.01 to 1.08
 times its sampling standard deviation (1,000 graphs), and 0.90 to 1.29 times with a
 fifth of the pairs unobserved (100 graphs).
 
-``python -m benchmarks.ergm_scale`` finds the MPLE of two ``nodematch`` terms and
+``python -m benchmarks.ergm.scale`` finds the MPLE of two ``nodematch`` terms and
 ``gwesp`` on 100,000 nodes and 500,000 ties in 5.6 s and 0.42 GB, within
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
 errors repeat that calculation on 32 simulated graphs.

@@ -3,7 +3,7 @@ Reading and conversion
 
 .. code-block:: console
 
-   $ python -m benchmarks.io_speed
+   $ python -m benchmarks.graph.speed
 
 Each ratio is our time divided by that of a baseline, so lower is better. The baselines do
 less work than we do. For example, ``pandas.read_csv`` only parses the file, whereas

@@ -1,7 +1,7 @@
 Networks from data
 ------------------
 
-``python -m benchmarks.networks_speed`` gives each solver the same correlation matrix, and
+``python -m benchmarks.networks.speed`` gives each solver the same correlation matrix, and
 times skgraphstat through ``fit``. Each solver runs at its default tolerance, except that
 glassoFast's is tightened where its objective would miss the optimum by a relative error
 above :math:`10^{-5}`. For the figures in brackets, skgraphstat and glassoFast each use the
@@ -42,7 +42,7 @@ where scikit-learn, whose solver fails at small penalties there, chooses 0.2.
 
 ``PartialCorrelationNetwork()`` takes 6.2 s on 2,000 variables and 200 samples.
 
-``python -m benchmarks.networks_accuracy`` measures the rest.
+``python -m benchmarks.networks.accuracy`` measures the rest.
 
 **Convergence.** None of 1,000 hard problems fails. They have up to 60 variables, and
 each has one difficulty: more variables than samples, low rank, nearly collinear columns,

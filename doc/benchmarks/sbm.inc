@@ -1,7 +1,7 @@
 Block models
 ------------
 
-``python -m benchmarks.sbm_speed 30`` fits with the number of blocks unknown, against
+``python -m benchmarks.sbm.speed 30`` fits with the number of blocks unknown, against
 graph-tool 2.98's ``minimize_blockmodel_dl`` and sparsebm 1.6.7's ``ModelSelection``. A ratio is the
 peer's CPU time over ours. Peers are stopped at 30 s, which makes the ratio a lower bound
 and leaves their ARI unknown.
@@ -24,11 +24,11 @@ since belief propagation costs the square of their number for each edge. Twenty 
 10,000 nodes of degree 20, with 29% of ties inside blocks, take 27 s and reach ARI 0.70;
 ICL alone takes 0.8 s and reaches 0.02.
 
-``python -m benchmarks.sbm_scale`` finds the ten blocks of a million nodes and ten million
+``python -m benchmarks.sbm.scale`` finds the ten blocks of a million nodes and ten million
 edges, with ARI 0.998, in 16 s and 1.3 GB. That is 14 times the time for a tenth of the
 size, which fits in the processor's cache.
 
-``python -m benchmarks.sbm_accuracy`` uses default settings and ten seeds.
+``python -m benchmarks.sbm.accuracy`` uses default settings and ten seeds.
 
 .. list-table::
    :header-rows: 1

@@ -4,7 +4,7 @@ Spectral statistics
 Speed
 ~~~~~
 
-``python -m benchmarks.spectral_speed``. The baseline is the published procedure in plain
+``python -m benchmarks.spectral.speed``. The baseline is the published procedure in plain
 networkx, numpy and SciPy: KL over a grid of step 0.01, with 50 draws a point. It is timed
 on six draws and scaled up. Graphs are given as networkx objects, at the parameters of the
 accuracy table below.
@@ -31,7 +31,7 @@ model names. ``n_jobs=2`` gives 1.9 times on densities and the test, 1.8 on an e
 Large graphs
 ~~~~~~~~~~~~
 
-``python -m benchmarks.spectral_large``.
+``python -m benchmarks.spectral.large``.
 
 .. csv-table::
    :header: Job, Result
@@ -45,7 +45,7 @@ Large graphs
 Estimation and selection
 ~~~~~~~~~~~~~~~~~~~~~~~~
 
-``python -m benchmarks.spectral_accuracy`` draws graphs with networkx: 1,000 for each
+``python -m benchmarks.spectral.accuracy`` draws graphs with networkx: 1,000 for each
 estimate (100 at 500 nodes), and 100 for each coverage (50 at 500 nodes). Erdős-Rényi and
 k-regular estimates are exact. From 50 nodes, no bias is over 0.13 standard deviations. At
 20 nodes a lattice of 16 neighbours is nearly complete, and its estimate is 0.07 too high.
@@ -74,7 +74,7 @@ the true model on 3 to 9% of 200 graphs of each (6% in all).
 Tests
 ~~~~~
 
-``python -m benchmarks.spectral_tests``, at level 0.05, on graphs of 100 nodes.
+``python -m benchmarks.spectral.level_and_power``, at level 0.05, on graphs of 100 nodes.
 
 .. csv-table:: True null hypotheses rejected: the worst of six models, % of 1,000
    :header: Design, Rejected

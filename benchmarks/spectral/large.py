@@ -1,17 +1,16 @@
 """Lanczos quadrature against exact eigenvalues, and graphs too large for those.
 
-python -m benchmarks.spectral_large [million] [accuracy] [speed] [selection]
+python -m benchmarks.spectral.large [million] [accuracy] [speed] [selection]
 """
 
 import numpy as np
 from scipy.integrate import trapezoid
 
+from benchmarks._harness import load_graph, peak_memory, run_parts, show, timed
+from benchmarks.spectral._graphs import MODELS, draw, parameters_at_degree
+from benchmarks.spectral.speed import uncached
 from skgraphstat import SpectralDensity, SpectralModelSelector
 from skgraphstat.models import BarabasiAlbert, Gilbert
-
-from ._harness import load_graph, peak_memory, run_parts, show, timed
-from ._spectral_graphs import MODELS, draw, parameters_at_degree
-from .spectral_speed import uncached
 
 
 def graphs_of(n_nodes, degree):

@@ -1,6 +1,6 @@
 """The graphical lasso against R's glassoFast and scikit-learn, and large networks.
 
-Run as ``python -m benchmarks.networks_speed [lasso] [cv] [large]``. RSCRIPT names an
+Run as ``python -m benchmarks.networks.speed [lasso] [cv] [large]``. RSCRIPT names an
 Rscript that has glassoFast. Times are CPU seconds on one thread.
 """
 
@@ -22,14 +22,13 @@ from sklearn.covariance import GraphicalLassoCV, graphical_lasso
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import scale
 
+from benchmarks._harness import data_folder, peak_memory, show, start, timed
 from skgraphstat import (
     CorrelationNetwork,
     GraphicalLassoNetwork,
     PartialCorrelationNetwork,
 )
 from tests.networks.problems import autoregressive, factor_model, planted
-
-from ._harness import data_folder, peak_memory, show, start, timed
 
 # Two objectives are equal if they differ by less than this share.
 EQUAL = 1e-5

@@ -1,6 +1,6 @@
 """Spectral statistics against the published procedure in plain networkx and scipy.
 
-    python -m benchmarks.spectral_speed [baseline] [test] [reuse] [parallel]
+    python -m benchmarks.spectral.speed [baseline] [test] [reuse] [parallel]
 
 The baseline minimises KL over a grid of step 0.01, with 50 draws a point. It is timed
 on six of its points with one draw each, and scaled up.
@@ -13,6 +13,8 @@ import networkx as nx
 import numpy as np
 from scipy import special, stats
 
+from benchmarks._harness import run_parts, show, timed
+from benchmarks.spectral._graphs import MODELS, draw, published_parameters
 from skgraphstat import (
     GraphParameterEstimator,
     JSBootstrapTest,
@@ -21,9 +23,6 @@ from skgraphstat import (
 )
 from skgraphstat.models import Gilbert, WattsStrogatz
 from skgraphstat.spectral.density._solver import CACHE
-
-from ._harness import run_parts, show, timed
-from ._spectral_graphs import MODELS, draw, published_parameters
 
 N_DRAWS, N_TIMED = 50, 6
 

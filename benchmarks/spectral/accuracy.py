@@ -1,15 +1,19 @@
 """Bias, spread and coverage of the estimates, and how often selection is right.
 
-python -m benchmarks.spectral_accuracy [estimates] [selection] [coverage] [fit]
+python -m benchmarks.spectral.accuracy [estimates] [selection] [coverage] [fit]
 """
 
 import networkx as nx
 import numpy as np
 
+from benchmarks._harness import run_parts, show
+from benchmarks.spectral._graphs import (
+    MODELS,
+    draw,
+    parameters_at_degree,
+    published_parameters,
+)
 from skgraphstat import GraphParameterEstimator, SpectralModelSelector
-
-from ._harness import run_parts, show
-from ._spectral_graphs import MODELS, draw, parameters_at_degree, published_parameters
 
 SIZES = (20, 50, 100, 500)
 

@@ -1,6 +1,6 @@
 """Monte Carlo fits against R's long runs, and the MPLE's errors and folds.
 
-python -m benchmarks.ergm_accuracy [N_SEEDS]
+python -m benchmarks.ergm.accuracy [N_SEEDS]
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Convergence, recovery and error rates of networks from data.
 
-Run as ``python -m benchmarks.networks_accuracy [hard] [recovery] [errors] [subjects]``.
+Run as ``python -m benchmarks.networks.accuracy [hard] [recovery] [errors] [subjects]``.
 """
 
 import sys
@@ -13,10 +13,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import skgraphstat as sg
+from benchmarks._harness import show, start, timed
 from skgraphstat.datasets import make_grouped_time_series
 from tests.networks.problems import autoregressive, f1, hard_problem, planted
-
-from ._harness import show, start, timed
 
 
 def violation(net, X):

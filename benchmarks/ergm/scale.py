@@ -1,6 +1,6 @@
 """The MPLE of a large sparse graph: time, memory, and exactness.
 
-python -m benchmarks.ergm_scale [N_NODES]
+python -m benchmarks.ergm.scale [N_NODES]
 """
 
 import sys

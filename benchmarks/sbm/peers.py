@@ -1,6 +1,6 @@
 """Fit one graph with a peer, in the peer's own environment.
 
-Usage: ``python sbm_peers.py PEER GRAPH.npz RESULT.npz SEED CAP``. After CAP seconds of
+Usage: ``python peers.py PEER GRAPH.npz RESULT.npz SEED CAP``. After CAP seconds of
 CPU time in the fit the process ends, and writes no result.
 """
 

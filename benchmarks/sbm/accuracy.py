@@ -1,6 +1,6 @@
 """How well SBMClusterer fits, with default settings: about four minutes.
 
-Run ``python -m benchmarks.sbm_accuracy [real] [planted] [null] [faint] [validation]``.
+Run ``python -m benchmarks.sbm.accuracy [real] [planted] [null] [faint] [validation]``.
 """
 
 import sys
@@ -10,11 +10,10 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score, confusion_matrix
 from sklearn.model_selection import GridSearchCV, KFold
 
+from benchmarks._harness import load_graph, show, start, timed
 from skgraphstat import SBMClusterer
 from tests.sbm.planted import communities, planted
 from tests.sbm.reference import icl
-
-from ._harness import load_graph, show, start, timed
 
 SEEDS = range(10)
 DEGREES = {"degree_corrected": True}

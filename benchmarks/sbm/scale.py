@@ -1,15 +1,14 @@
 """A million nodes, ten million edges and ten blocks, against a tenth of that.
 
-Run ``python -m benchmarks.sbm_scale``. Peak memory is the whole process's, and
+Run ``python -m benchmarks.sbm.scale``. Peak memory is the whole process's, and
 includes drawing the graph.
 """
 
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks._harness import peak_memory, show, start, timed
 from skgraphstat import SBMClusterer
 from tests.sbm.planted import communities
-
-from ._harness import peak_memory, show, start, timed
 
 
 def main():

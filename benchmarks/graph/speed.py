@@ -1,6 +1,6 @@
 """Time reading and conversion against pandas, networkx and SciPy.
 
-Run as ``python -m benchmarks.io_speed [edges in the large files]``.
+Run as ``python -m benchmarks.graph.speed [edges in the large files]``.
 """
 
 import sys
@@ -14,9 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from benchmarks._harness import show, start, timed
 from skgraphstat import as_graph, read_graph
-
-from ._harness import show, start, timed
 
 
 def compare(job, ours, peer, peer_name, repeats=3):

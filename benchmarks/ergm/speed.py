@@ -1,6 +1,6 @@
 """The Monte Carlo MLE, log-likelihood included, against R's ergm at its defaults.
 
-python -m benchmarks.ergm_speed [--cap SECONDS] [MODEL ...]
+python -m benchmarks.ergm.speed [--cap SECONDS] [MODEL ...]
 
 RSCRIPT names an Rscript that has ergm. A fit that R does not finish within the cap
 counts as the cap, which makes its ratio a lower bound. Errors are as each side reports
@@ -35,7 +35,7 @@ DIRECTED = {
 
 def run_r(*arguments, limit=60):
     """Return what the peer printed, or nothing if it used `limit` CPU seconds."""
-    script = Path(__file__).with_name("ergm_peer.R")
+    script = Path(__file__).with_name("peer.R")
     command = [os.environ.get("RSCRIPT", "Rscript"), script, *map(str, arguments)]
     done = subprocess.run(
         command,

@@ -1,4 +1,4 @@
-# Usage: Rscript ergm_peer.R FOLDER [FORMULA DIRECTED SECONDS]
+# Usage: Rscript peer.R FOLDER [FORMULA DIRECTED SECONDS]
 # With a formula, fit the graph in FOLDER at ergm's defaults and print the CPU seconds,
 # the largest Monte Carlo error in standard errors, and the log-likelihood and its error.
 # Without one, write ergm's faux.dixon.high there.

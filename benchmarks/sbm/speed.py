@@ -1,6 +1,6 @@
 """SBMClusterer against graph-tool and sparsebm, with the number of blocks unknown.
 
-Run ``python -m benchmarks.sbm_speed [CAP]``, with GRAPH_TOOL_PYTHON and SPARSEBM_PYTHON
+Run ``python -m benchmarks.sbm.speed [CAP]``, with GRAPH_TOOL_PYTHON and SPARSEBM_PYTHON
 naming interpreters that have those packages. A peer is stopped after CAP CPU seconds
 (by default 13), which makes its ratio a lower bound.
 """
@@ -17,11 +17,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks._harness import load_graph, show, start, timed
 from skgraphstat import SBMClusterer
 from tests.sbm.planted import communities
 from tests.sbm.reference import icl
-
-from ._harness import load_graph, show, start, timed
 
 PEERS = {"graph-tool": "GRAPH_TOOL_PYTHON", "sparsebm": "SPARSEBM_PYTHON"}
 
@@ -41,7 +40,7 @@ def run_peer(peer, ties, cap):
     with tempfile.TemporaryDirectory() as folder:
         source, result = Path(folder, "graph.npz"), Path(folder, "result.npz")
         sparse.save_npz(source, ties)
-        script = Path(__file__).with_name("sbm_peers.py")
+        script = Path(__file__).with_name("peers.py")
         command = [os.environ[PEERS[peer]], script, peer, source, result, "0", str(cap)]
         # sparsebm writes a log where it runs.
         process = subprocess.run(command, capture_output=True, text=True, cwd=folder)

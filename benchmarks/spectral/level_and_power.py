@@ -1,6 +1,6 @@
 """Level and power of the tests, at level 0.05 on graphs of 100 nodes.
 
-    python -m benchmarks.spectral_tests [level] [power] [single] [series] [mixture]
+    python -m benchmarks.spectral.level_and_power [level] [power] [single] [series] [mixture]
 
 Each data set is a fresh choice, without replacement, from a pool of graphs.
 """
@@ -9,6 +9,8 @@ import numpy as np
 from scipy.signal import lfilter
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks._harness import run_parts, show
+from benchmarks.spectral._graphs import MODELS, draw
 from skgraphstat import (
     GraphMixture,
     JSBootstrapTest,
@@ -17,9 +19,6 @@ from skgraphstat import (
     parameter_test,
 )
 from skgraphstat.models import Gilbert
-
-from ._harness import run_parts, show
-from ._spectral_graphs import MODELS, draw
 
 # The settings of Santos and others (2016), section 6.8.
 NULL = dict(zip(MODELS, (2475, 0.5, 0.1, 0.5, 0.07, 5), strict=True))
