@@ -1,6 +1,8 @@
 """Level and power of the tests, at level 0.05 on graphs of 100 nodes.
 
-    python -m benchmarks.spectral.level_and_power [level] [power] [single] [series] [mixture]
+    python -m benchmarks.spectral.level_and_power [PART ...]
+
+The parts are level, power, single, series and mixture.
 
 Each data set is a fresh choice, without replacement, from a pool of graphs.
 """
