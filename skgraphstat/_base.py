@@ -16,6 +16,8 @@ from sklearn.utils import Tags
 from ._runtime import errors_about
 from .graph import GraphData, as_graph
 from .graph._data import CSR
+from .graph._pairs import FreePairs
+from .graph.convert._containers import as_pandas as as_pandas
 
 
 class GraphEstimator(BaseEstimator):
@@ -83,6 +85,7 @@ def check_number(
 
 def is_single_graph(X: Any) -> bool:
     """Tell one graph, in any container, from a collection of graphs."""
+    X = as_pandas(X)
     if isinstance(X, pd.DataFrame) and X.shape[1] == 1 and len(X):
         return pd.api.types.is_scalar(X.iloc[0, 0])  # else a column of graphs
     if isinstance(X, GraphData | nx.Graph | pd.DataFrame) or sparse.issparse(X):
@@ -104,6 +107,7 @@ def check_graph(
     binary: bool = False,
     allow_directed: bool = False,
     allow_unobserved: bool = False,
+    allow_bipartite: bool = False,
     name: str = "The graph",
 ) -> GraphData:
     """Convert one graph, and refuse it if the method cannot handle its kind.
@@ -120,6 +124,12 @@ def check_graph(
             "needs an undirected graph. Drop the directions with as_graph(G, "
             "directed=False)."
         )
+    if graph.bipartite and not allow_bipartite:
+        raise ValueError(
+            f"{name} is two-mode, and this method's models are one-mode: they would "
+            "count the pairs within a mode as absent edges. If such edges were "
+            "possible, drop the modes with as_graph(G, bipartite=False)."
+        )
     if not allow_unobserved and len(graph.unobserved):
         raise ValueError(
             f"{name} has {len(graph.unobserved):,} unobserved pairs (NaN), which this "
@@ -130,6 +140,7 @@ def check_graph(
 
 def check_graphs(X: Any, **requirements: Any) -> list[GraphData]:
     """Apply `check_graph` to a collection; a single graph is a list of one."""
+    X = as_pandas(X)
     if is_single_graph(X):
         return [check_graph(X, **requirements)]
     _refuse_slices(X)
@@ -161,7 +172,7 @@ def _binarize(graph: GraphData, name: str) -> GraphData:
     indptr, indices, weights = graph._csr
     n_nodes = graph.n_nodes
     negative = (weights < 0).any()
-    if negative or (n_nodes > 2 and len(weights) == n_nodes * (n_nodes - 1)):
+    if negative or (n_nodes > 2 and graph.n_edges == len(FreePairs.of(graph))):
         found = "has negative weights" if negative else "is complete and weighted"
         raise ValueError(
             f"{name} {found}, like a correlation matrix, and this model needs each "

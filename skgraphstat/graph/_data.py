@@ -94,10 +94,14 @@ class GraphData:
         attributes.
     pair_data : mapping of str to matrices of shape (n_nodes, n_nodes)
         Covariates of pairs of nodes.
+    graph_data : mapping of str to scalars
+        Attributes of the whole graph, such as the numbers and text in ``G.graph``.
+    modes : ndarray of shape (n_nodes,) or None
+        In a two-mode graph, 0 or 1 for each node. Edges join nodes of different modes.
     unobserved : ndarray of shape (n_unobserved, 2)
         Row numbers of the pairs whose state is unknown.
     n_nodes, n_edges : int
-    directed : bool
+    directed, bipartite : bool
 
     Examples
     --------
@@ -115,6 +119,8 @@ class GraphData:
         "_csr",
         "_directed",
         "_edge_data",
+        "_graph_data",
+        "_modes",
         "_node_data",
         "_nodes",
         "_pair_data",
@@ -130,6 +136,8 @@ class GraphData:
         node_data: pd.DataFrame | Mapping[Any, Any] | None = None,
         edge_data: pd.DataFrame | Mapping[Any, Any] | None = None,
         pair_data: Mapping[str, Any] | None = None,
+        graph_data: Mapping[str, Any] | None = None,
+        modes: np.ndarray | None = None,
         unobserved: np.ndarray | None = None,
     ) -> None:
         # The graph takes ownership of its arguments and does not copy them. Attributes
@@ -143,6 +151,8 @@ class GraphData:
         self._node_data = node_data
         self._edge_data = edge_data
         self._pair_data = pair_data
+        self._graph_data = graph_data
+        self._modes = modes  # int8
         self._unobserved = unobserved
 
     @classmethod
@@ -176,6 +186,11 @@ class GraphData:
         parts = {name[1:]: getattr(self, name) for name in self.__slots__[1:]}
         return GraphData(**(parts | changes))
 
+    def _node_parts(self) -> dict[str, Any]:
+        """Return the constructor arguments that do not depend on the edges."""
+        names = "nodes", "node_data", "pair_data", "graph_data", "modes"
+        return {name: getattr(self, f"_{name}") for name in names}
+
     @property
     def n_nodes(self) -> int:
         return self._csr.n_nodes
@@ -187,6 +202,14 @@ class GraphData:
     @property
     def directed(self) -> bool:
         return self._directed
+
+    @property
+    def bipartite(self) -> bool:
+        return self._modes is not None
+
+    @property
+    def modes(self) -> np.ndarray | None:
+        return None if self._modes is None else _read_only(self._modes)
 
     @property
     def weighted(self) -> bool:
@@ -239,6 +262,10 @@ class GraphData:
         )
 
     @property
+    def graph_data(self) -> Mapping[str, Any]:
+        return MappingProxyType(self._graph_data or {})
+
+    @property
     def unobserved(self) -> np.ndarray:
         if self._unobserved is None:
             return np.empty((0, 2), dtype=np.int32)
@@ -259,29 +286,52 @@ class GraphData:
         upper = rows < columns
         return rows[upper], columns[upper], weights[upper]
 
-    def to_networkx(self) -> nx.Graph:
+    def to_networkx(self, weight: str | None = "weight") -> nx.Graph:
         """Return the graph, with all its attributes, as a networkx graph.
 
-        Missing attribute values are left out. Pair covariates go to ``G.graph``, and
-        an unobserved pair becomes an edge of weight NaN, as :func:`as_graph` reads it.
+        Missing attribute values are left out. `pair_data` and `graph_data` go to
+        ``G.graph``, and modes to the node attribute ``bipartite``. An unobserved pair
+        becomes an edge of weight NaN, as :func:`as_graph` reads it.
+
+        Parameters
+        ----------
+        weight : str or None, default="weight"
+            The edge attribute that becomes ``weight``, which networkx's algorithms use.
+            By default the graph's own weights do, if any. With None nothing does.
 
         Returns
         -------
         networkx.Graph or networkx.DiGraph
         """
         graph = nx.DiGraph() if self._directed else nx.Graph()
+        graph.graph.update(self.graph_data)
         graph.graph.update({name: m.copy() for name, m in self.pair_data.items()})
-        nodes = self.nodes
-        graph.add_nodes_from(zip(nodes.tolist(), _records(self.node_data), strict=True))
+        nodes, node_data = self.nodes, self.node_data
+        if self._modes is not None:
+            node_data["bipartite"] = self._modes
+        graph.add_nodes_from(zip(nodes.tolist(), _records(node_data), strict=True))
         sources, targets, weights = self.edge_index()
         attributes = self.edge_data
-        if self.weighted:
+        if weight not in (None, "weight") and self.n_edges:
+            attributes["weight"] = self._edge_numbers(weight)
+        elif weight is not None and self.weighted:
             attributes["weight"] = weights
         ends = nodes[sources].tolist(), nodes[targets].tolist()
         graph.add_edges_from(zip(*ends, _records(attributes), strict=True))
         unknown = (nodes[column].tolist() for column in self.unobserved.T)
         graph.add_edges_from(zip(*unknown, strict=True), weight=float("nan"))
         return graph
+
+    def _edge_numbers(self, name: Any) -> np.ndarray:
+        """Return an edge attribute that is to serve as the weight."""
+        table = self.edge_data
+        usable = table.select_dtypes(["number", "bool"]).dropna(axis=1)
+        if name not in usable:
+            raise ValueError(
+                f"weight={name!r} is not an attribute with a number for every edge. "
+                f"Choose among {['weight', *usable]}."
+            )
+        return usable[name].to_numpy(dtype=np.float64)
 
     def _take(self, rows: np.ndarray) -> "GraphData":
         """Return the subgraph on these distinct row numbers, in their order."""
@@ -302,6 +352,8 @@ class GraphData:
             node_data=None if self._node_data is None else self.node_data.iloc[rows],
             edge_data=None if self._edge_data is None else self.edge_data[kept],
             pair_data={name: m[rows][:, rows] for name, m in self.pair_data.items()},
+            graph_data=self._graph_data,
+            modes=None if self._modes is None else self._modes[rows],
             unobserved=unobserved if self._directed else np.sort(unobserved, axis=1),
         )
 
@@ -325,6 +377,9 @@ class GraphData:
     def __repr__(self) -> str:
         facts = [f"{self.n_nodes:,} nodes", f"{self.n_edges:,} edges"]
         facts.append("directed" if self._directed else "undirected")
+        if self._modes is not None:
+            n_second = int(self._modes.sum())
+            facts.append(f"two-mode {self.n_nodes - n_second:,} x {n_second:,}")
         if self.weighted:
             facts.append("weighted")
         if len(self.unobserved):

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ._data import GraphData
+from ._pairs import FreePairs
 from .convert._as_graph import as_graph
+from .convert._containers import as_pandas
 
 # At most this many pairs are listed in memory at once. Each takes 16 bytes.
 MAX_LISTED = 50_000_000
@@ -20,7 +22,8 @@ class Dyads:
     A pair is computed only when it is asked for, so even a large graph takes little
     memory. The pairs come in a fixed shuffled order that does not depend on the ties,
     so ``cv=5`` gives valid folds without further shuffling. In a directed graph, (i, j)
-    and (j, i) are different pairs. Unobserved pairs are left out.
+    and (j, i) are different pairs. Unobserved pairs are left out, and so are those
+    within one mode of a two-mode graph.
 
     Parameters
     ----------
@@ -53,12 +56,11 @@ class Dyads:
 
     def __init__(self, graph: Any, pairs: Any = None) -> None:
         self.graph: GraphData = as_graph(graph)
-        n_nodes = self.graph.n_nodes
-        n_pairs = n_nodes * (n_nodes - 1) // (1 if self.graph.directed else 2)
-        self._n_observed = n_pairs - len(self.graph.unobserved)
+        self._existing = FreePairs.of(self.graph)
+        self._observed = self._existing.without(self.graph.unobserved)
         # Either positions in the shuffled order, or the row numbers of listed pairs.
         self._chosen: range | np.ndarray = (
-            range(self._n_observed) if pairs is None else self._look_up(pairs)
+            range(len(self._observed)) if pairs is None else self._look_up(pairs)
         )
 
     def __len__(self) -> int:
@@ -102,7 +104,7 @@ class Dyads:
     @property
     def _is_whole(self) -> bool:
         """Whether these are all the observed pairs, known without listing them."""
-        return isinstance(self._chosen, range) and len(self) == self._n_observed
+        return isinstance(self._chosen, range) and len(self) == len(self._observed)
 
     def _rows(self) -> np.ndarray:
         """Return the row numbers of each pair's nodes."""
@@ -133,6 +135,7 @@ class Dyads:
         return np.where(positions < 0, positions + len(self), positions)
 
     def _look_up(self, pairs: Any) -> np.ndarray:
+        pairs = as_pandas(pairs)
         if isinstance(pairs, pd.DataFrame):
             pairs = pairs.itertuples(index=False)
         pairs = pairs.tolist() if isinstance(pairs, np.ndarray) else list(pairs)
@@ -149,33 +152,19 @@ class Dyads:
                 f"in the graph. Its nodes are {nodes[:3].tolist()} and so on."
             )
         rows = rows.reshape(-1, 2)
-        loops = np.flatnonzero(rows[:, 0] == rows[:, 1])
-        if len(loops):
-            raise ValueError(
-                f"The pair {tuple(pairs[loops[0]])!r} joins a node to itself. Drop it."
-            )
+        for k in np.flatnonzero(~self._existing.exists(rows))[:1]:
+            same = rows[k, 0] == rows[k, 1]
+            found = "a node to itself" if same else "two nodes of one mode"
+            raise ValueError(f"The pair {tuple(pairs[k])!r} joins {found}. Drop it.")
         return rows
 
     def _rank(self, rows: np.ndarray) -> np.ndarray:
-        """Number pairs from 0, in an order that `_unrank` inverts."""
-        i, j = rows.astype(np.int64).T
-        if self.graph.directed:
-            return i * (self.graph.n_nodes - 1) + j - (j > i)
-        high = np.maximum(i, j)
-        return high * (high - 1) // 2 + np.minimum(i, j)
+        """Give each pair a number of its own, whether or not it is observed."""
+        return self._existing.rank(rows)
 
     def _unrank(self, positions: np.ndarray) -> np.ndarray:
         """Return the pairs at these positions of the shuffled order."""
-        ranks = _shuffle(positions, self._n_observed)
-        skipped = np.sort(self._rank(self.graph.unobserved))
-        ranks += np.searchsorted(skipped - np.arange(len(skipped)), ranks, side="right")
-        if self.graph.directed:
-            i, j = np.divmod(ranks, max(self.graph.n_nodes - 1, 1))
-            return np.column_stack([i, j + (j >= i)])
-        # The square root may overestimate the larger node by one, so correct it.
-        high = (np.sqrt(2.0 * ranks) + 1).astype(np.int64)
-        high -= high * (high - 1) // 2 > ranks
-        return np.column_stack([ranks - high * (high - 1) // 2, high])
+        return self._observed.unrank(_shuffle(positions, len(self._observed)))
 
 
 def _shuffle(positions: np.ndarray, size: int) -> np.ndarray:

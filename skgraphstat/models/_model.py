@@ -156,7 +156,7 @@ class GraphModel(ABC):
         parameter = self.plain(point)
         try:
             drawn = self.draw(n_nodes, parameter, rng)
-            graph = check_graph(drawn, binary=True, name=name)
+            graph = check_graph(drawn, binary=True, allow_bipartite=True, name=name)
         except Exception as error:
             where = f"on {n_nodes} nodes, at parameter {parameter}"
             error.add_note(f"(In model {self.name!r}, {where}.)")

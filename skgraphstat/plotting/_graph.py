@@ -89,7 +89,9 @@ def plot_network(
         edge_color = edge_color or next(
             (name for name in STRENGTHS if name in graph.edge_data), None
         )
-    graph = check_graph(graph, allow_directed=True, allow_unobserved=True)
+    graph = check_graph(
+        graph, allow_directed=True, allow_unobserved=True, allow_bipartite=True
+    )
     node_values = _node_values(graph, node_color)
     edge_values = _edge_values(graph, edge_color)
     rng = np.random.default_rng(as_seed(random_state))

@@ -10,10 +10,13 @@ import pandas as pd
 from scipy import sparse
 
 from .._data import GraphData
+from ._containers import as_pandas
 from ._edge_lists import from_edge_list
 from ._frame_layout import labelled_matrix
 from ._graph_libraries import from_graph_data, from_igraph, from_networkx
+from ._labels import as_index
 from ._matrices import from_matrix
+from ._modes import from_incidence, with_declared_modes
 from ._rosters import join_roster
 
 
@@ -23,6 +26,7 @@ def as_graph(
     nodes: Any = None,
     directed: bool | None = None,
     weight: str | None = "weight",
+    bipartite: bool | None = None,
 ) -> GraphData:
     """Convert a graph, in any container, to a :class:`GraphData`.
 
@@ -50,6 +54,11 @@ def as_graph(
         is an arc between them in either direction.
     weight : str or None, default="weight"
         The edge attribute or column that holds weights. With None every edge weighs 1.
+    bipartite : bool, optional
+        Whether the graph is two-mode. By default it is if it says so, by networkx's
+        node attribute ``bipartite`` or igraph's ``type``. With True a matrix is an
+        incidence matrix, whose rows are mode 0 and come first. If the two modes share
+        an id, every label is a pair ``(mode, id)``. With False modes are ignored.
 
     Returns
     -------
@@ -77,21 +86,30 @@ def as_graph(
     >>> graph.node_data["age"].to_dict()
     {'Di': 4, 'Cy': 3, 'Bo': 2, 'Ann': 1}
     """
-    check_options(directed, weight)
+    check_options(directed, weight, bipartite)
+    bipartite = None if bipartite is None else bool(bipartite)
+    X = as_pandas(X)
+    declaring: tuple[str, ...] = ()  # the node attributes that may declare modes
     directed = None if directed is None else bool(directed)
     if isinstance(X, GraphData):
         graph = from_graph_data(X, directed, weight)
     elif isinstance(X, np.ndarray | list | tuple) or sparse.issparse(X):
-        graph = from_matrix(X, None, directed, weight)
+        graph = (from_incidence if bipartite else from_matrix)(
+            X, None, directed, weight
+        )
     elif isinstance(X, nx.Graph):
-        graph = from_networkx(X, directed, weight)
+        graph, declaring = from_networkx(X, directed, weight), ("bipartite",)
+    elif isinstance(X, pd.DataFrame) and bipartite:
+        numbered = all(isinstance(axis, pd.RangeIndex) for axis in X.axes)
+        sides = None if numbered else (as_index(X.index), as_index(X.columns))
+        graph = from_incidence(X.to_numpy(), sides, directed, weight)
     elif isinstance(X, pd.DataFrame):
         matrix = labelled_matrix(X)
         if matrix is None:
             return from_edge_list(X, nodes, directed, weight)
         graph = from_matrix(*matrix, directed, weight)
     elif "igraph" in sys.modules and isinstance(X, sys.modules["igraph"].Graph):
-        graph = from_igraph(X, directed, weight)
+        graph, declaring = from_igraph(X, directed, weight), ("bipartite", "type")
     elif isinstance(X, str | os.PathLike):
         raise TypeError(f"Got {X!r}, not a graph. To read a file, use read_graph.")
     elif isinstance(getattr(X, "graph_", None), GraphData):
@@ -102,13 +120,15 @@ def as_graph(
             "graph, an adjacency matrix, or an edge list as a DataFrame."
         )
     labelled = graph._nodes is not None
+    graph = with_declared_modes(graph, bipartite, declaring)
     return graph if nodes is None else join_roster(graph, nodes, labelled)
 
 
-def check_options(directed: Any, weight: Any) -> None:
+def check_options(directed: Any, weight: Any, bipartite: Any = None) -> None:
     """Validate the options that `as_graph` and `read_graph` share."""
-    if not (directed is None or isinstance(directed, bool | np.bool_)):
-        raise TypeError(f"directed must be True, False or None; got {directed!r}.")
+    for name, value in (("directed", directed), ("bipartite", bipartite)):
+        if not (value is None or isinstance(value, bool | np.bool_)):
+            raise TypeError(f"{name} must be True, False or None; got {value!r}.")
     if not (weight is None or isinstance(weight, str)):
         raise TypeError(
             f"weight must be the name of an edge attribute, or None; got {weight!r}."

@@ -25,6 +25,7 @@ def from_networkx(G: nx.Graph, directed: bool | None, weight: str | None) -> Gra
         "nodes": labels,
         "node_data": _columns([record for _, record in G.nodes(data=True)]),
         "pair_data": _pair_covariates(G.graph, labels),
+        "graph_data": _scalars(G.graph),
     }
     return _build(len(labels), edges, G.is_directed(), directed, weight, parts)
 
@@ -44,6 +45,7 @@ def from_igraph(G: Any, directed: bool | None, weight: str | None) -> GraphData:
     graph_attributes = {name: G[name] for name in G.attributes()}
     pair_data = _pair_covariates(graph_attributes, labels or range(n_nodes))
     parts = {"nodes": labels, "node_data": node_data, "pair_data": pair_data}
+    parts["graph_data"] = _scalars(graph_attributes)
     return _build(n_nodes, edges, G.is_directed(), directed, weight, parts)
 
 
@@ -64,11 +66,7 @@ def from_graph_data(
         chosen = weighted_edges(*ends, columns, weight, graph._nodes).weights
         if chosen is not None and edges.weights is not None:
             edges.weights[:n_edges] = chosen
-    parts = {
-        "nodes": graph._nodes,
-        "node_data": graph._node_data,
-        "pair_data": graph._pair_data,
-    }
+    parts = graph._node_parts()
     return _build(graph.n_nodes, edges, graph.directed, directed, weight, parts)
 
 
@@ -185,6 +183,11 @@ def _is_real(value: Any) -> bool:
     except (TypeError, ValueError, OverflowError):
         return False
     return True
+
+
+def _scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
+    """Return the graph attributes that are single numbers, booleans or texts."""
+    return {name: plain(x) for name, x in attributes.items() if np.isscalar(x)}
 
 
 def _pair_covariates(

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .._data import CSR, GraphData, check_size
 from ._assemble import ROUNDING, EdgeArrays, assemble, warn_of_loops
+from ._containers import as_pandas
 
 # Entries below this fraction of the largest entry may be zeros with rounding error, in
 # double and in single precision.
@@ -18,13 +19,8 @@ def from_matrix(
     X: Any, labels: pd.Index | None, directed: bool | None, weight: str | None
 ) -> GraphData:
     """Convert an adjacency matrix whose rows have these labels, if any."""
-    if sparse.issparse(X):
-        _check_shape_and_type(X)
-        csr, symmetric = _sparse_entries(X)
-    else:
-        X = _as_array(X)
-        _check_shape_and_type(X)
-        csr, symmetric = _dense_entries(X)
+    X = as_matrix(X, square=True)
+    csr, symmetric = _sparse_entries(X) if sparse.issparse(X) else _dense_entries(X)
 
     if not (symmetric or directed):
         single = X.dtype.kind == "f" and X.dtype.itemsize < 8
@@ -57,9 +53,8 @@ def _as_array(X: Any) -> np.ndarray:
             "or a matrix as rows of numbers."
         )
     try:
-        if isinstance(X, np.ma.MaskedArray):
-            return np.asarray(np.ma.filled(X.astype(np.float64), np.nan))
-        array = np.asarray(X)
+        rows = list(map(as_pandas, X)) if isinstance(X, list | tuple) else X
+        array = np.asarray(rows)
         return array.astype(np.float64) if array.dtype.kind in "OUS" else array
     except (TypeError, ValueError) as error:
         raise ValueError(
@@ -72,16 +67,20 @@ def _is_row(item: Any) -> bool:
     return isinstance(item, list | tuple | np.ndarray | range)
 
 
-def _check_shape_and_type(X: Any) -> None:
-    if X.ndim != 2 or X.shape[0] != X.shape[1]:
+def as_matrix(X: Any, square: bool) -> Any:
+    """Return a dense or sparse matrix of real numbers."""
+    X = X if sparse.issparse(X) else _as_array(X)
+    if X.ndim != 2 or (square and X.shape[0] != X.shape[1]):
         raise ValueError(
-            f"An adjacency matrix must be square; got shape {X.shape}. Pass an edge "
-            "list as a DataFrame with the columns source and target. Cross-validation "
-            "needs a list of graphs, or Dyads(graph)."
+            f"An adjacency matrix must be square; got shape {X.shape}. For an "
+            "incidence matrix, give as_graph or read_graph bipartite=True. Pass an "
+            "edge list as a DataFrame with the columns source and target. "
+            "Cross-validation needs a list of graphs, or Dyads(graph)."
         )
     if X.dtype.kind not in "biuf":
         raise TypeError(f"An adjacency matrix must hold real numbers; got {X.dtype}.")
-    check_size(X.shape[0], 0)
+    check_size(max(X.shape), 0)
+    return X
 
 
 def _dense_entries(X: np.ndarray) -> tuple[CSR, bool]:

@@ -11,8 +11,10 @@ import pandas as pd
 
 from .._data import GraphData
 from ._assemble import assemble, plain
+from ._containers import as_pandas
 from ._graph_libraries import listed_edges
 from ._labels import as_index, as_text, column_key, is_blank, locate
+from ._modes import MODE_NAMES, modes_of
 
 ID_NAMES = ("id", "nodeid", "node", "nodes", "vertexid", "vertex")
 # Columns that hold the ids if they are distinct and the graph uses them.
@@ -27,6 +29,25 @@ class Roster:
     labels: pd.Index
     attributes: pd.DataFrame | None = None
     origin: str = "nodes"  # where the labels were found, for messages
+
+    def modes(self, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Return every node's mode, given the modes of those in these rows."""
+        modes = np.full(len(self.labels), -1, dtype=np.int8)
+        modes[rows] = known
+        columns: Any = {} if self.attributes is None else self.attributes
+        for name in columns if (modes < 0).any() else ():
+            listed = modes_of(columns[name]) if column_key(name) in MODE_NAMES else None
+            if listed is not None and (listed >= 0).all():
+                for candidate in (listed, 1 - listed):
+                    if (candidate[rows] == known).all():
+                        return candidate
+        if (modes < 0).any():
+            raise ValueError(
+                f"The roster's node {plain(self.labels[modes.argmin()])!r} has no "
+                "edges, so its mode is unknown. Give the roster a column 'bipartite', "
+                "with 0 for every source or row and 1 for every target or column."
+            )
+        return modes
 
     def lacks(self, label: Any, n_missing: int, holder: str) -> ValueError:
         """Return the error for a node of the graph that is not in this roster."""
@@ -59,7 +80,9 @@ def join_roster(graph: GraphData, nodes: Any, labelled: bool) -> GraphData:
     if roster.attributes is not None:
         for name, column in roster.attributes.items():
             node_data[name] = column.array
-    parts = {"nodes": roster.labels, "node_data": node_data}
+    parts = graph._node_parts() | {"nodes": roster.labels, "node_data": node_data}
+    if graph.modes is not None:
+        parts["modes"] = roster.modes(rows, graph.modes)
     if np.array_equal(rows, np.arange(n_nodes)):
         return graph._replace(**parts)
 
@@ -69,10 +92,12 @@ def join_roster(graph: GraphData, nodes: Any, labelled: bool) -> GraphData:
             f"{list(graph.pair_data)} do not cover. Add the nodes to the graph first."
         )
     order = np.argsort(rows)
-    pair_data = {name: m[order][:, order] for name, m in graph.pair_data.items()}
+    parts["pair_data"] = {
+        name: m[order][:, order] for name, m in graph.pair_data.items()
+    }
     edges = listed_edges(graph)
     edges = replace(edges, sources=rows[edges.sources], targets=rows[edges.targets])
-    return assemble(n_nodes, edges, graph.directed, pair_data=pair_data, **parts)
+    return assemble(n_nodes, edges, graph.directed, **parts)
 
 
 def _match_row_numbers(nodes: Any, n_nodes: int) -> tuple[Roster, np.ndarray]:
@@ -93,6 +118,7 @@ def _match_row_numbers(nodes: Any, n_nodes: int) -> tuple[Roster, np.ndarray]:
 
 def _read_roster(nodes: Any, labels: pd.Index | None) -> Roster:
     """Find a roster's ids, given the graph's labels if it has any, and check them."""
+    nodes = as_pandas(nodes)
     if isinstance(nodes, pd.Series) and not _has_ids(nodes.index):
         nodes = nodes.tolist()
     elif isinstance(nodes, pd.Series):

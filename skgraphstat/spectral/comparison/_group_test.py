@@ -127,7 +127,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         check_option("studentize", self.studentize, (True, False))
         check_option("statistic", self.statistic, ("js", "combined", "entropy"))
         seed = as_seed(self.random_state)
-        graphs = check_graphs(X, weight=self.weight)
+        graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
         _check_order(X=X, y=y, strata=strata)
         classes, design = self._design(len(graphs), y, strata)
         if strata is None and self.scale == "auto" and self.matrix == "adjacency":
@@ -210,7 +210,10 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         ndarray of shape (n_graphs,)
         """
         check_is_fitted(self)
-        graphs, grid = check_graphs(X, weight=self.weight), self._statistic.grid
+        graphs, grid = (
+            check_graphs(X, weight=self.weight, allow_bipartite=True),
+            self._statistic.grid,
+        )
         spectra = self._solver.spectra(graphs, self.n_jobs, self.verbose)
         densities = grid.densities(spectra, self._solver.bandwidth)
         divergences = [grid.js(densities, mean) for mean in self.densities_]

@@ -74,7 +74,10 @@ def spectral_radius(
     >>> spectral_radius([nx.cycle_graph(9), nx.star_graph(400)])
     array([ 2., 20.])
     """
-    csrs = [graph._csr for graph in check_graphs(graphs, weight=weight)]
+    csrs = [
+        graph._csr
+        for graph in check_graphs(graphs, weight=weight, allow_bipartite=True)
+    ]
     runs = batches([1000 + len(csr.indices) for csr in csrs], _TASK_ENTRIES)
     tasks = [csrs[run] for run in runs]
     return np.concatenate(

@@ -44,7 +44,9 @@ def spectrum(
     array([ 3., -1., -1., -1.])
     """
     solver = SpectrumSolver(matrix=matrix, scale=None, method="exact")
-    (solved,) = solver.solve([check_graph(graph, weight=weight)._csr])
+    (solved,) = solver.solve(
+        [check_graph(graph, weight=weight, allow_bipartite=True)._csr]
+    )
     return solved.values[::-1].copy()
 
 
@@ -70,7 +72,9 @@ def spectral_entropy(graphs: Any, **options: Any) -> float:
     >>> round(spectral_entropy(nx.karate_club_graph(), weight=None), 2)
     0.35
     """
-    checked = check_graphs(graphs, weight=options.pop("weight", "weight"))
+    checked = check_graphs(
+        graphs, weight=options.pop("weight", "weight"), allow_bipartite=True
+    )
     smoothed = smooth_spectra(checked, DISPLAY_POINTS, DISPLAY_MARGIN, **options)
     return float(smoothed.grid.entropy(smoothed.densities.mean(axis=0)))
 
@@ -210,8 +214,8 @@ def _on_one_grid(
 ) -> tuple[DensityGrid, np.ndarray, np.ndarray]:
     """Return a grid, and the densities of two collections on it."""
     weight = options.pop("weight", "weight")
-    first = check_graphs(a, weight=weight)
-    second = [] if square else check_graphs(b, weight=weight)
+    first = check_graphs(a, weight=weight, allow_bipartite=True)
+    second = [] if square else check_graphs(b, weight=weight, allow_bipartite=True)
     if (n_pairs := len(first) * len(second or first)) > most_pairs:
         raise ValueError(
             f"{n_pairs:,} distances are more than the limit of {most_pairs:,}. Compute "

@@ -235,7 +235,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
     def _fit(self, X: Any) -> np.ndarray:
         check_number("level", self.level, 0, 1, strict=True)
         options = {name: getattr(self, name) for name in _OPTIONS}
-        graphs = check_graphs(X, weight=self.weight)
+        graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
         smoothed = smooth_spectra(graphs, DISPLAY_POINTS, DISPLAY_MARGIN, **options)
         self._solver, self._spectra, self._grid, densities = smoothed
         self.grid_ = self._grid.points
@@ -247,7 +247,7 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         return densities
 
     def _solve(self, X: Any, solver: SpectrumSolver) -> list[Spectrum]:
-        graphs = check_graphs(X, weight=self.weight)
+        graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
         return solver.spectra(graphs, self.n_jobs, self.verbose)
 
     def _densities(self, X: Any) -> np.ndarray:
