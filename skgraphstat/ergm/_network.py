@@ -9,11 +9,14 @@ import numpy as np
 from .._base import check_graph, check_graphs
 from ..graph import GraphData
 from ..graph._dyads import MAX_LISTED, Dyads
+from ..graph._pairs import FreePairs
+from ._sample_space import SampleSpace
 
 _REQUIREMENTS: dict[str, Any] = {
     "binary": True,
     "allow_directed": True,
     "allow_unobserved": True,
+    "allow_bipartite": True,
 }
 
 
@@ -28,21 +31,28 @@ class ERGMNetwork:
     graphs: tuple[GraphData, ...]
     starts: np.ndarray  # each graph's first node, and then the number of nodes
     edges: np.ndarray
-    missing: np.ndarray
+    missing: np.ndarray  # the free pairs that are unobserved
+    space: SampleSpace
 
     @classmethod
     def from_graphs(cls, graphs: list[GraphData]) -> "ERGMNetwork":
-        if len({graph.directed for graph in graphs}) > 1:
-            raise ValueError(
-                "Some of the graphs are directed and some are not. Give them one kind "
-                "with as_graph(G, directed=...)."
-            )
-        starts = np.cumsum([0] + [graph.n_nodes for graph in graphs], dtype=np.int64)
+        space = SampleSpace.of(FreePairs.of(graphs))
+        starts = space.pairs.starts
         placed = list(zip(graphs, starts, strict=False))
         edges = [np.column_stack(g.edge_index()[:2]) + np.array([s]) for g, s in placed]
         missing = np.concatenate([g.unobserved + np.array([s]) for g, s in placed])
-        network = cls(tuple(graphs), starts, np.concatenate(edges), missing)
+        network = cls(tuple(graphs), starts, np.concatenate(edges), missing, space)
         return replace(network, missing=network.sort(missing))
+
+    def restricted(self, space: SampleSpace) -> "ERGMNetwork":
+        """Return the network in a smaller space. Fixed unobserved pairs are untied."""
+        missing = self.missing[space.contains(self.missing)]
+        return replace(self, missing=missing, space=space)
+
+    @property
+    def modes(self) -> np.ndarray | None:
+        """The mode of each node, which is 0 or 1, if the graphs are two-mode."""
+        return self.space.pairs.modes
 
     @property
     def directed(self) -> bool:
@@ -56,18 +66,28 @@ class ERGMNetwork:
     def sizes(self) -> np.ndarray:
         return np.diff(self.starts)
 
-    @cached_property
+    @property
     def membership(self) -> np.ndarray:
         """The graph of each node."""
-        return np.repeat(np.arange(len(self.graphs)), self.sizes)
+        return self.space.pairs.membership
 
-    @cached_property
+    @property
     def n_pairs(self) -> int:
-        return int(self.sizes @ (self.sizes - 1)) // (1 if self.directed else 2)
+        """The number of pairs that exist, be they free or fixed."""
+        return self.space.pairs.n_existing
 
     @property
     def n_observed(self) -> int:
-        return self.n_pairs - len(self.missing)
+        """The number of free pairs that are observed."""
+        return self.space.n_free - len(self.missing)
+
+    @cached_property
+    def free_edges(self) -> np.ndarray:
+        return self.edges[self.space.contains(self.edges)]
+
+    @cached_property
+    def fixed_edges(self) -> np.ndarray:
+        return self.edges[~self.space.contains(self.edges)]
 
     def keys(self, pairs: np.ndarray) -> np.ndarray:
         """Return one integer for each pair, the same in both orders if undirected."""
@@ -78,14 +98,6 @@ class ERGMNetwork:
 
     def sort(self, pairs: np.ndarray) -> np.ndarray:
         return np.column_stack(np.divmod(np.sort(self.keys(pairs)), self.n_nodes))
-
-    def pairs_from(self, nodes: np.ndarray) -> np.ndarray:
-        """List the pairs that have one of these nodes first."""
-        graph = self.membership[nodes]
-        first = self.starts[graph] if self.directed else nodes + 1
-        counts = self.starts[graph + 1] - first
-        pairs = np.column_stack([np.repeat(nodes, counts), runs(first, counts)])
-        return pairs[pairs[:, 0] != pairs[:, 1]] if self.directed else pairs
 
     def split(self, edges: np.ndarray) -> list[GraphData]:
         """Return the graphs, with their labels and attributes, but with these edges."""
@@ -117,11 +129,11 @@ def as_network(X: Any) -> ERGMNetwork:
             "for the pairs to hold out."
         )
     chosen = np.sort(network.keys(X._rows()))
-    pairs = network.pairs_from(np.arange(network.n_nodes))
+    pairs = network.space.to_array()
     keys = network.keys(pairs)
     unknown = ~among(keys, chosen) | among(keys, network.keys(network.missing))
     edges = network.edges[among(network.keys(network.edges), chosen)]
-    return replace(network, edges=edges, missing=pairs[unknown])
+    return replace(network, edges=edges, missing=network.sort(pairs[unknown]))
 
 
 def whole_network(dyads: Dyads) -> ERGMNetwork:

@@ -13,9 +13,9 @@ from skgraphstat.ergm.kernels import _adjacency
 from skgraphstat.ergm.sampling._chains import (
     TieSampler,
     autocorrelation_times,
+    proposer_for,
     start_chains,
 )
-from skgraphstat.ergm.sampling._proposals import AllPairsSpace, MissingPairsSpace
 from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 
@@ -59,8 +59,8 @@ def test_sampler_draws_from_the_exact_distribution(world, hidden, bitsets, monke
     (A,) = world.draw(1, 0, hidden)
     network = as_network(world.data([A]))
     model = BoundERGM.bind(as_terms(world.formula), network)
-    space = MissingPairsSpace(model) if hidden else AllPairsSpace(model)
-    sampler = TieSampler.at(model, space, np.array(THETA[world.directed]))
+    proposer = proposer_for(model, fill=bool(hidden))
+    sampler = TieSampler.at(model, proposer, np.array(THETA[world.directed]))
     (chain,) = start_chains(network.edges[:0], np.random.SeedSequence(0), 1)
     draws = sampler.advance(chain, 10_000, 150)[1]
 

@@ -31,7 +31,14 @@ class _GraphProfile:
         sent, received = (np.bincount(x, minlength=network.n_nodes) for x in edges.T)
         degrees = {"idegree": received, "odegree": sent}
         counts = degrees if network.directed else {"degree": sent + received}
-        counts["esp"] = self.partners.load(edges).changes(edges)[:, 0].astype(int)
+        if network.modes is None:
+            counts["esp"] = self.partners.load(edges).changes(edges)[:, 0].astype(int)
+        else:  # no tie has a shared partner, and each mode has its own degrees
+            counts = {
+                f"b{mode + 1}{name}": values[network.modes == mode]
+                for mode in (0, 1)
+                for name, values in counts.items()
+            }
         profile = {name: np.bincount(values) for name, values in counts.items()}
         statistics = self.model.load(edges).statistics
         return profile | {"distance": self._distances(edges), "model": statistics}
@@ -47,7 +54,8 @@ class _GraphProfile:
         counts = np.bincount(lengths[np.isfinite(lengths)].astype(int)).astype(float)
         n_pairs = (network.sizes[network.membership[self.sources]] - 1).sum()
         counts[0] = n_pairs - counts[1:].sum()
-        return counts * network.n_pairs / max(n_pairs, 1)
+        total = network.sizes @ (network.sizes - 1) / (1 if network.directed else 2)
+        return counts * total / max(n_pairs, 1)
 
 
 def goodness_of_fit(

@@ -69,19 +69,23 @@ class DyadDesign:
 
 
 def build_design(model: BoundERGM, edges: np.ndarray) -> DyadDesign:
-    """Return the design of the observed pairs, in the graph that has these edges."""
+    """Return the design of the observed free pairs, in the graph with these edges."""
     network = model.network
     plan = _plan(model, edges)
     state = model.load(edges)
     tied, missing = np.sort(network.keys(edges)), network.keys(network.missing)
+    bounds = network.space.bounds
+    degrees = np.zeros(0) if bounds is None else bounds.degrees(edges)
     parts: list[DyadDesign] = []
     held, allowed = 0, _BATCH_ENTRIES
     for pairs, counts in plan:
         keys = network.keys(pairs)
-        if len(missing):
-            known = ~among(keys, missing)
-            pairs, counts, keys = pairs[known], counts[known], keys[known]
-        design = DyadDesign(state.changes(pairs), counts * among(keys, tied), counts)
+        is_tied, kept = among(keys, tied), ~among(keys, missing)
+        if bounds is not None:  # the others have no choice, given the rest
+            kept &= bounds.allow_switching(degrees, pairs, is_tied)
+        if not kept.all():
+            pairs, counts, is_tied = pairs[kept], counts[kept], is_tied[kept]
+        design = DyadDesign(state.changes(pairs), counts * is_tied, counts)
         parts.append(design.merged())
         held += parts[-1].rows.size
         if held > allowed:
@@ -103,25 +107,24 @@ def _too_large(need: str) -> ValueError:
 
 def _plan(model: BoundERGM, edges: np.ndarray) -> Iterator[PairBatch]:
     """Choose the cheaper way to visit the pairs, and refuse a job past the limit."""
-    network = model.network
-    budget = _BATCH_ENTRIES / max(len(model.names), 4)
-    costs = network.sizes[network.membership] / (1 if network.directed else 2)
-    census = None
+    space = model.network.space
+    size, budget = space.n_candidates, _BATCH_ENTRIES // max(len(model.names), 4)
     opaque = any(part.per_pair or part.reach == ANYWHERE for part in model.parts)
-    if network.n_pairs > _FEW_PAIRS and not opaque:
+    if size > _FEW_PAIRS and not opaque and space.listed is None:
         census = _PairCensus(model, edges)
-        if census.costs.sum() < costs.sum() or census.costs.sum() < _FEW_PAIRS:
-            costs = census.costs
-        else:
-            census = None
-    if costs.sum() > MAX_VISITS:
-        raise _too_large(f"{costs.sum():,.0f} pairs visited (at most {MAX_VISITS:,})")
-    few = costs.sum() <= budget
-    blocks = [slice(0, len(costs))] if few else batches(costs.tolist(), budget)
-    if census is not None:
-        return (batch for block in blocks for batch in census.visit(block))
-    listed = (network.pairs_from(np.arange(b.start, b.stop)) for b in blocks)
+        if (cost := census.costs.sum()) < size:
+            _check_visits(cost)
+            few = cost <= budget
+            blocks = [slice(None)] if few else batches(census.costs.tolist(), budget)
+            return (batch for block in blocks for batch in census.visit(block))
+    _check_visits(size)
+    listed = (space.to_array(k, k + budget) for k in range(0, max(size, 1), budget))
     return ((pairs, np.ones(len(pairs))) for pairs in listed)
+
+
+def _check_visits(count: float) -> None:
+    if count > MAX_VISITS:
+        raise _too_large(f"{count:,.0f} pairs visited (at most {MAX_VISITS:,})")
 
 
 class _PairCensus:
@@ -129,17 +132,23 @@ class _PairCensus:
 
     def __init__(self, model: BoundERGM, edges: np.ndarray) -> None:
         network = self.network = model.network
-        n_nodes = network.n_nodes
-        keys = [key for part in model.parts for key in part.node_keys]
+        n_nodes, space = network.n_nodes, network.space
+        keys = [space.groups, space.blocks]
+        keys += [key for part in model.parts for key in part.node_keys]
+        if (bounds := space.bounds) is not None:
+            is_full = bounds.degrees(edges) >= bounds.most
+            keys += [*bounds.kinds.T, *is_full.T.reshape(-1, n_nodes)]
         if any(part.uses_degrees for part in model.parts):
             ends = edges.T if network.directed else [edges.ravel()]
             keys += [np.bincount(end, minlength=n_nodes) for end in ends]
-        self.classes = NodeClasses(network, model.classes(keys))
+        self.classes = NodeClasses(space.groups, model.classes(keys))
         self.reach = int(max(part.reach for part in model.parts))
         loops = np.repeat(np.arange(n_nodes), 2).reshape(-1, 2)
         self.step = _symmetric(n_nodes, [edges, loops])
         patterns = [part.pattern for part in model.parts if part.pattern is not None]
-        self.special = _symmetric(n_nodes, [network.missing, *patterns])
+        self.special = _symmetric(
+            n_nodes, [network.missing, space.pairs.fixed, *patterns]
+        )
 
         walks = np.ones(n_nodes)
         for _ in range(max(self.reach, 1)):
@@ -151,7 +160,7 @@ class _PairCensus:
 
     def visit(self, block: slice) -> Iterator[PairBatch]:
         """Yield the pairs that start at this run of the nodes, taken in class order."""
-        network, classes = self.network, self.classes
+        network, classes, space = self.network, self.classes, self.network.space
         sources = classes.members[block]
         near = self.step[sources]
         for _ in range(self.reach - 1):
@@ -160,8 +169,14 @@ class _PairCensus:
         near.sort_indices()
         rows = np.repeat(np.arange(len(sources)), np.diff(near.indptr))
         i, j = sources[rows], near.indices.astype(np.int64)
+        if space.is_restricted:
+            together = space.groups[i] == space.groups[j]
+            rows, i, j = rows[together], i[together], j[together]
         listed = i != j if network.directed else i < j
-        yield np.column_stack([i[listed], j[listed]]), np.ones(listed.sum())
+        pairs = np.column_stack([i[listed], j[listed]])
+        if space.is_restricted or network.modes is not None:
+            pairs = pairs[space.contains(pairs)]
+        yield pairs, np.ones(len(pairs))
 
         # A cell holds the pairs from the sources of one class to the nodes of another.
         codes = classes.codes[sources]
@@ -171,6 +186,9 @@ class _PairCensus:
         near_cells = shifts[group][rows] + classes.codes[j]
         n_near = np.bincount(near_cells, minlength=len(owners))
         n_far = sizes[owners] * classes.sizes[targets] - n_near
+        examples = classes.members[classes.starts]
+        blocks = space.blocks[examples]
+        n_far *= space.is_open[blocks[kinds[owners]], blocks[targets]]
         near_keys = rows * network.n_nodes + j
         pending, n_tries = np.flatnonzero(n_far), 1
         while len(pending):  # any n_near + 1 pairs of a cell include a far one

@@ -140,7 +140,7 @@ def fit_model(
 
 
 def _refuse_constant(network: ERGMNetwork) -> None:
-    n_ties, n_pairs = len(network.edges), network.n_observed
+    n_ties, n_pairs = len(network.free_edges), network.n_observed
     if n_ties in (0, n_pairs):
         subject = "The graph has" if len(network.graphs) == 1 else "The graphs have"
         raise ValueError(

@@ -21,9 +21,9 @@ from ..sampling._chains import (
     TieSampler,
     autocorrelation_times,
     grow,
+    proposer_for,
     start_chains,
 )
-from ..sampling._proposals import AllPairsSpace, MissingPairsSpace
 from ._design import DyadDesign
 from ._logistic import ERGMEstimate, fit_logistic, open_rows, whitening
 
@@ -185,10 +185,10 @@ class MonteCarloFit:
         self.rows = open_rows(model, design, start)[0].rows
         self.separated = _find_separation(model, design, start)
         self.bases: dict[bytes, np.ndarray] = {}
-        self.spaces: list[AllPairsSpace | MissingPairsSpace] = [AllPairsSpace(model)]
+        self.proposers = [proposer_for(model)]
         if len(model.network.missing):
-            self.spaces.append(MissingPairsSpace(model))
-        sweep = 2 * self.spaces[0].expected_ties + 100
+            self.proposers.append(proposer_for(model, fill=True))
+        sweep = 2 * self.proposers[0].expected_ties + 100
         self.budget = _SWEEPS_PER_DRAW * sweep * max(settings.effective_size, 400)
         self.pilot_budget = self.budget / 50
 
@@ -234,10 +234,9 @@ class MonteCarloFit:
         """Draw a small sample at `theta`, with chains that go on from `base`."""
         model, samples = self.model.at(theta), []
         edges = model.network.edges
-        for k, space in enumerate(self.spaces):
-            sampler = TieSampler.at(model, space, theta)
-            ties = edges[:0] if k else edges  # unobserved pairs start untied
-            chains = start_chains(ties, child_seed(self.seed, key, k))
+        for k, proposer in enumerate(self.proposers):
+            sampler = TieSampler.at(model, proposer, theta)
+            chains = start_chains(proposer.start, child_seed(self.seed, key, k))
             memory = 3.0 * sampler.sweep
             if base is not None:
                 earlier = base.point.samples[k]

@@ -11,8 +11,7 @@ from scipy.special import expit
 from ..._runtime import child_seed, progress
 from .._errors import collinearity, involved
 from .._model import BoundERGM
-from ..sampling._chains import TieChain, TieSampler, start_chains
-from ..sampling._proposals import MissingPairsSpace
+from ..sampling._chains import TieChain, TieSampler, proposer_for, start_chains
 from ..sampling._simulate import ERGMSimulation
 from ._design import DyadDesign, build_design
 from ._logistic import (
@@ -78,12 +77,13 @@ def fit_mple(
     signs = extreme_signs(model, unfilled.design) * (ridge(model, alpha) == 0)
     working = with_extremes(model, start, signs * ~model.is_dependent)
     theta = fit_roughly(model, unfilled.design, working, alpha).theta
-    space, (chain,) = MissingPairsSpace(model), start_chains(network.edges[:0], seed, 1)
+    proposer = proposer_for(model, fill=True)
+    (chain,) = start_chains(proposer.start, seed, 1)
     stage, pooled = unfilled, working
     stages = range(1, settings.max_iter + 2)
     for n_iter in progress(stages, settings.verbose, "Filling unobserved pairs"):
         earlier, before, stage = stage, pooled, _ImputedGraphs(model.at(theta), [], [])
-        sampler = TieSampler.at(stage.model, space, theta)
+        sampler = TieSampler.at(stage.model, proposer, theta)
         for _ in range(_ROUNDS):
             sampler = replace(sampler, coef=model.natural(theta))
             chain, (graph,) = _fill(sampler, chain, 1)
@@ -239,9 +239,9 @@ class _SimulatedScore:
         hidden = np.isin(network.keys(edges), network.keys(network.missing))
         seen = replace(network, edges=network.sort(edges[~hidden]))
         masked = replace(model, data=replace(model.data, network=seen))
-        space = MissingPairsSpace(masked)
+        proposer = proposer_for(masked, fill=True)
         (chain,) = start_chains(edges[hidden], seed, 1)
-        sampler = TieSampler.at(masked, space, self.theta, guard=False)
+        sampler = TieSampler.at(masked, proposer, self.theta, guard=False)
         _, graphs = _fill(sampler, chain, _SANDWICH_FILLS)
         parts = [self._score(graph) for graph in graphs]
         scores, slopes = map(np.array, zip(*parts, strict=True))

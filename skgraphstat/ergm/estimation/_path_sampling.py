@@ -49,12 +49,12 @@ def path_loglik(
         direction = weight * np.where(endless, 2 / (1 - t) * signs, span)
         for k, earlier in enumerate(fit.point.samples):
             ties = earlier.chains[point % len(earlier.chains)].ties
-            sampler = TieSampler.at(model, earlier.sampler.space, coef)
+            sampler = TieSampler.at(model, earlier.sampler.proposer, coef)
             chains = start_chains(ties, child_seed(seed, point, k), 1)
             memory = sampler.sweep + t**2 * earlier.memory
             samples.append(ChainSample(sampler, chains, memory))
             directions.append(direction if k else -direction)
-        if len(fit.spaces) == 1:
+        if len(fit.proposers) == 1:
             constant += direction @ observed
 
     sizes = np.array([max(_PILOT_SIZE, _PILOT_STEPS / s.memory) for s in samples])

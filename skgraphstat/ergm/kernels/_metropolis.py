@@ -25,6 +25,7 @@ from ..._runtime._intrinsics import as_pointers, short_loop
 from ._adjacency import DEGREE, ROW_SIZE, NeighborLists, contains, gather, switch
 from ._change import change
 from ._components import ComponentTable
+from ._limits import ChainLimits, is_free, keeps_bounds
 
 RUNNING, NEEDS_ROOM, NOT_FINITE = 0, 1, 2
 STEP, N_TIES, REMOVING, OLDEST = range(4)  # positions in `counters`
@@ -53,6 +54,7 @@ def run_chain(
     arrays: NeighborLists,
     program: ComponentTable,
     moves: TieProposals,
+    limits: ChainLimits | None,
     coef: np.ndarray,
     tie_list: np.ndarray,
     counters: np.ndarray,
@@ -68,6 +70,8 @@ def run_chain(
     `tie_list` is a ring buffer whose length is a power of two. It holds the two ends
     and the cell of each tie that may be removed. The first half of `work` holds the
     current statistics, and the second half is scratch space for change statistics.
+
+    If `limits` is None, numba compiles none of the tests that need it.
     """
     graph, model = as_pointers(arrays), as_pointers(program)
     proposal_table, cells, chances, tabled, members, places = as_pointers(moves)[:6]
@@ -80,6 +84,7 @@ def run_chain(
     wait = interval - step % interval
     back = 0 if graph.incoming else 1  # an undirected path could turn straight back
     zero = np.int64(0)
+    n_fixed = zero if limits is None else len(limits.fixed_ties) // 2
     status = RUNNING
     while step < stop and status == RUNNING:
         choice = 0.0 if present else random_uniform(rng)
@@ -88,9 +93,13 @@ def run_chain(
             cell = proposal_table[random_below(rng, len(moves.proposal_table))]
             i = members[cells[4 * cell] + random_below(rng, cells[4 * cell + 1])]
             j = members[cells[4 * cell + 2] + random_below(rng, cells[4 * cell + 3])]
-        elif n_ties:
-            tie = head if present else (head + random_below(rng, n_ties)) & mask
+        elif n_ties or (n_fixed and not present):
+            pick = zero if present else random_below(rng, n_ties + n_fixed)
+            tie = (head + pick) & mask
             i, j, cell = ties[3 * tie], ties[3 * tie + 1], ties[3 * tie + 2]
+            if limits is not None and pick >= n_ties:
+                tie = pick - n_ties
+                i, j = limits.fixed_ties[2 * tie], limits.fixed_ties[2 * tie + 1]
             if not present:
                 flip = (choice >= closing) | (back & (choice < closing / 2))
                 i, j = i + flip * (j - i), j + flip * (i - j)
@@ -103,8 +112,11 @@ def run_chain(
                     j = j if options else i
                 cell = places[2 * i] + places[2 * j + 1]
 
-        accepted = False
-        if i != j and contains(graph, i, j) == present:
+        accepted, possible = False, i != j and contains(graph, i, j) == present
+        if limits is not None and possible:
+            possible = keeps_bounds(graph, limits, i, j, 1 - 2 * present)
+            possible = possible and (present == 1 or is_free(limits, i, j))
+        if possible:
             for k in range(p):
                 short_loop()
                 values[p + k] = tabled[cell * stride + k]
@@ -125,7 +137,7 @@ def run_chain(
                     degree = graph.rows[ROW_SIZE * graph.found[k] + DEGREE]
                     local += closing / (degree - back)
             others = n_ties - present
-            chance = chances[cell] + local / max(others, 1)
+            chance = chances[cell] + local / max(others + n_fixed, 1)
             odds = math.exp(min(max(log_odds, -_CERTAIN), _CERTAIN))
             proposed = chance * (others + 1)
             above, below = (proposed, odds) if present else (odds, proposed)

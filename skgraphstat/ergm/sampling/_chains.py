@@ -21,7 +21,7 @@ from ..kernels._metropolis import (
     TieProposals,
     run_chain,
 )
-from ._proposals import AllPairsSpace, MissingPairsSpace
+from ._proposals import ClassProposer, ListProposer
 
 N_CHAINS = 4  # more would allow more workers, but each needs its own burn-in
 MAX_SIMULATED_TIES = 10_000_000  # in a simulated graph
@@ -30,7 +30,17 @@ _BURN_IN = 3  # in autocorrelation times
 _LEAST_LENGTH = 12  # autocorrelation times that a chain needs to estimate that time
 _RESOLUTION = 4  # draws saved for each autocorrelation time, or up to twice that
 
-SampleSpace = AllPairsSpace | MissingPairsSpace
+Proposer = ClassProposer | ListProposer
+
+
+def proposer_for(model: BoundERGM, *, fill: bool = False) -> Proposer:
+    """Return what explores the sample space or, with `fill`, the unobserved pairs."""
+    network = model.network
+    if fill:
+        return ListProposer(model, network.missing)
+    if network.space.listed is not None:
+        return ListProposer(model, network.space.listed)
+    return ClassProposer(model)
 
 
 @dataclass(frozen=True)
@@ -52,30 +62,30 @@ class TieSampler:
     """The Metropolis-Hastings sampler of one model, at one value of its parameters."""
 
     model: BoundERGM
-    space: SampleSpace
+    proposer: Proposer
     coef: np.ndarray
     moves: TieProposals
     max_ties: int
 
     @classmethod
     def at(
-        cls, model: BoundERGM, space: SampleSpace, theta: np.ndarray, guard: bool = True
+        cls, model: BoundERGM, proposer: Proposer, theta: np.ndarray, guard: bool = True
     ) -> "TieSampler":
         """Return the sampler at `theta`.
 
         With `guard`, a graph far denser than the observed one raises DegeneracyError.
         """
         coef = model.natural(theta)
-        limit = space.runaway if guard else MAX_SIMULATED_TIES
-        return cls(model, space, coef, space.moves(model, coef), limit)
+        limit = proposer.runaway if guard else MAX_SIMULATED_TIES
+        return cls(model, proposer, coef, proposer.moves(model, coef), limit)
 
     @property
     def sweep(self) -> int:
         """The number of steps in which each tie is proposed for removal about once."""
-        return int(2 * self.space.expected_ties) + 10
+        return int(2 * self.proposer.expected_ties) + 10
 
     def edges(self, chain: TieChain) -> np.ndarray:
-        return np.concatenate([self.space.fixed, chain.ties])
+        return np.concatenate([self.proposer.fixed, chain.ties])
 
     def advance(
         self, chain: TieChain, n_draws: int, interval: int
@@ -90,10 +100,12 @@ class TieSampler:
             state = self.model.load(edges, room=16 + 2 * len(edges) // n_nodes)
             capacity = 1 << (3 * n_ties // 2 + 128).bit_length()
             ties = np.zeros((capacity, 3), dtype=np.int64)
-            ties[:n_ties] = np.column_stack([chain.ties, self.space.locate(chain.ties)])
+            ties[:n_ties] = np.column_stack(
+                [chain.ties, self.proposer.locate(chain.ties)]
+            )
             counters[N_TIES], counters[OLDEST] = n_ties, 0
-            program = self.model.program(self.space.tabled)
-            fixed = state.graph, program, self.moves, self.coef
+            program = self.model.program(self.proposer.tabled)
+            fixed = state.graph, program, self.moves, self.proposer.limits, self.coef
             work = np.tile(state.statistics, 2)
             changing = ties.ravel(), counters, rng, work, draws.ravel()
             done = int(counters[STEP])

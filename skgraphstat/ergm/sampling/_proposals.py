@@ -1,9 +1,13 @@
 """Tables of the pairs that a chain proposes to tie, weighted by how likely they are."""
 
+from dataclasses import astuple
+
 import numpy as np
 from scipy.special import expit
 
 from .._model import BoundERGM
+from .._network import ERGMNetwork, among
+from ..kernels._limits import ChainLimits
 from ..kernels._metropolis import TieProposals
 from ..terms._base import INDEPENDENT
 from ._node_classes import NodeClasses
@@ -16,22 +20,23 @@ _CLOSING = 0.4  # share of additions that close a path, if the model has closure
 _RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
 
 
-class AllPairsSpace:
-    """The space of all graphs. Proposals are weighted by the attribute terms."""
+class ClassProposer:
+    """Proposes any free pair, weighted by the attribute terms."""
 
     def __init__(self, model: BoundERGM) -> None:
         network = self.network = model.network
-        self.fixed = network.edges[:0]
-        self.expected_ties = len(network.edges) * network.n_pairs / network.n_observed
-        untied = network.n_pairs - self.expected_ties
-        self.runaway = int(_RUNAWAY * self.expected_ties) + 100
-        if untied > 150:  # a smaller graph may be nearly complete by chance
-            self.runaway = min(self.runaway, int(network.n_pairs - untied / 4))
-        classes, self.tabled = NodeClasses(network, network.membership), []
+        space = network.space
+        self.fixed, self.start = network.fixed_edges, network.free_edges
+        self.n_pairs = space.n_free
+        self.expected_ties = len(self.start) * self.n_pairs / network.n_observed
+        self.runaway = _runaway(self.expected_ties, self.n_pairs)
+        self.limits = chain_limits(network) if space.is_constrained else None
+        classes = NodeClasses(space.groups, model.classes([space.groups, space.blocks]))
+        self.tabled: list[int] = []
         for k, part in enumerate(model.parts):
             if part.reach == INDEPENDENT and not part.per_pair and part.pattern is None:
                 codes = model.classes([classes.codes, *part.node_keys])
-                finer = NodeClasses(network, codes)
+                finer = NodeClasses(space.groups, codes)
                 if finer.n_peers.sum() <= max(_MAX_CELLS, classes.n_peers.sum()):
                     classes = finer
                     self.tabled.append(k)
@@ -40,18 +45,26 @@ class AllPairsSpace:
         self.cells = np.column_stack([starts[a], sizes[a], starts[b], sizes[b]])
         self.places = np.column_stack([shifts[classes.codes], classes.codes])
         self.mirrors = shifts[b] + a
-        self.rows = _table(model, self.tabled, self.members[self.cells[:, ::2]])
-        reaches = [part.reach for part in model.parts]
-        self.closing = _CLOSING * (max(reaches) >= 2)
-        self.returning = _RETURNING * (network.directed and max(reaches) >= 1)
+        examples = self.members[self.cells[:, ::2]]
+        self.is_open = space.is_open[tuple(space.blocks[examples].T)]
+        self.rows = np.zeros((len(examples), len(model.names)))
+        self.rows[self.is_open] = _table(model, self.tabled, examples[self.is_open])
+        reach = max(part.reach for part in model.parts)
+        self.closing = _CLOSING * (reach >= 2 and network.modes is None)
+        self.returning = _RETURNING * (network.directed and reach >= 1)
+
+    def chances(self, coef: np.ndarray) -> np.ndarray:
+        """Return roughly the probability of a tie in each cell."""
+        sizes = self.cells[:, 1] * self.cells[:, 3] * self.is_open
+        log_odds = np.where(self.is_open, self.rows @ coef, -np.inf)
+        odds = np.exp(log_odds - log_odds.max())
+        density = (self.expected_ties + 1) / (self.n_pairs + 1)
+        return np.minimum(odds * density / np.average(odds, weights=sizes), 1)
 
     def moves(self, model: BoundERGM, coef: np.ndarray) -> TieProposals:
         sizes = self.cells[:, 1] * self.cells[:, 3]
-        log_odds = self.rows @ coef
-        odds = np.exp(log_odds - log_odds.max())
-        density = (self.expected_ties + 1) / (self.network.n_pairs + 1)
-        chances = np.minimum(odds * density / np.average(odds, weights=sizes), 1)
-        proposal_table, shares = _build_proposal_table(chances * sizes, sizes)
+        weights = self.chances(coef) * sizes
+        proposal_table, shares = build_proposal_table(weights, sizes * self.is_open)
         if not self.network.directed:
             shares = shares + shares[self.mirrors]
         shares *= (1 - self.closing - self.returning) / sizes
@@ -64,39 +77,64 @@ class AllPairsSpace:
         return self.places[ties[:, 0], 0] + self.places[ties[:, 1], 1]
 
 
-class MissingPairsSpace:
-    """The graphs that agree with the observed pairs.
+class ListProposer:
+    """Proposes the pairs in a list, each in proportion to its conditional probability.
 
-    An unobserved pair is proposed in proportion to its conditional probability.
+    The list holds the unobserved pairs, or the free ones if the sample space lists
+    them. All other pairs stay as observed.
     """
 
-    def __init__(self, model: BoundERGM) -> None:
+    def __init__(self, model: BoundERGM, pairs: np.ndarray) -> None:
         network = self.network = model.network
-        self.fixed = network.edges
-        size = len(network.missing)
-        self.expected_ties = len(network.edges) * size / network.n_observed
+        self.pairs, size = network.sort(pairs), len(pairs)
+        self.keys = network.keys(self.pairs)
+        is_listed = among(network.keys(network.edges), self.keys)
+        self.fixed, self.start = network.edges[~is_listed], network.edges[is_listed]
+        self.expected_ties = len(network.free_edges) * size / network.n_observed
         self.runaway = int(_RUNAWAY * self.expected_ties) + len(self.fixed) + 100
+        self.limits = None if network.space.bounds is None else chain_limits(network)
         self.cells = np.ones((size, 4), dtype=np.int64)
         self.cells[:, ::2] = np.arange(2 * size).reshape(-1, 2)
-        self.keys = network.keys(network.missing)
         self.tabled: list[int] = []
         self.rows = np.zeros((1, len(model.names)))
         if size <= _MAX_CELLS:
             parts = enumerate(model.parts)
             self.tabled = [k for k, part in parts if part.reach == INDEPENDENT]
-            self.rows = _table(model, self.tabled, network.missing)
+            self.rows = _table(model, self.tabled, self.pairs)
 
     def moves(self, model: BoundERGM, coef: np.ndarray) -> TieProposals:
-        missing = self.network.missing
-        chances = expit(model.load(self.fixed).log_odds(missing, coef))
-        sizes, no_places = np.ones(len(missing)), np.zeros(0, dtype=np.int64)
-        proposal_table, shares = _build_proposal_table(chances + 1e-300, sizes, 2)
-        arrays = self.cells.ravel(), shares, self.rows.ravel(), missing.ravel()
+        chances = expit(model.load(self.network.edges).log_odds(self.pairs, coef))
+        sizes, no_places = np.ones(len(self.pairs)), np.zeros(0, dtype=np.int64)
+        proposal_table, shares = build_proposal_table(chances + 1e-300, sizes, 2)
+        arrays = self.cells.ravel(), shares, self.rows.ravel(), self.pairs.ravel()
         return TieProposals(proposal_table, *arrays, no_places, 0.0, 0.0)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
         return np.searchsorted(self.keys, self.network.keys(ties))
+
+
+def _runaway(n_ties: float, n_pairs: int) -> int:
+    """Return the number of ties past which a simulated graph shows degeneracy."""
+    limit, untied = int(_RUNAWAY * n_ties) + 100, n_pairs - n_ties
+    if untied <= 150:  # so small a graph may be nearly complete by chance
+        return limit
+    return min(limit, int(n_pairs - untied / 4))
+
+
+def chain_limits(network: ERGMNetwork) -> ChainLimits:
+    space, bounds = network.space, network.space.bounds
+    pairs = space.pairs.fixed if space.listed is None else space.listed
+    if not network.directed:
+        pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    keys = np.sort(pairs @ [network.n_nodes, 1])
+    arrays = [space.groups, space.blocks, space.is_open, keys, network.fixed_edges]
+    arrays += [keys[:0]] * 3 if bounds is None else [*astuple(bounds)]
+    return ChainLimits._make(
+        [np.array(array, dtype=np.int64).ravel() for array in arrays]
+        + [len(space.is_open), 0 if bounds is None else bounds.kinds.shape[1]]
+        + [space.listed is not None]
+    )
 
 
 def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
@@ -108,10 +146,13 @@ def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _build_proposal_table(
+def build_proposal_table(
     weights: np.ndarray, sizes: np.ndarray, per_cell: int = _ENTRIES_PER_CELL
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a table that repeats each cell by weight, and each cell's share of it."""
+    """Return a table that repeats each cell by weight, and each cell's share of it.
+
+    A cell whose size is 0 is left out.
+    """
     shares = (1 - _UNIFORM) * weights / weights.sum() + _UNIFORM * sizes / sizes.sum()
-    counts = 1 + (shares * max(per_cell * len(shares), 256)).astype(np.int64)
+    counts = (shares * max(per_cell * len(shares), 256)).astype(np.int64) + (sizes > 0)
     return np.repeat(np.arange(len(counts)), counts), counts / counts.sum()

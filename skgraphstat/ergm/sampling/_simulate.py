@@ -14,8 +14,7 @@ from ..._runtime import child_seed, parallel_map, progress
 from .._model import BoundERGM
 from .._network import ERGMNetwork
 from ..formula._arguments import as_numbers
-from ._chains import ChainSample, TieChain, TieSampler, grow, start_chains
-from ._proposals import AllPairsSpace, MissingPairsSpace
+from ._chains import ChainSample, TieChain, TieSampler, grow, proposer_for, start_chains
 
 _PILOT_SIZE = 64  # effective draws used to estimate the autocorrelation time
 _PILOT_SWEEPS = 20_000  # the most sweeps to spend on that estimate
@@ -48,11 +47,9 @@ class ERGMSimulation:
         that many sweeps apart, and the autocorrelation time is not estimated.
         """
         self.seed, self.n_jobs, self.verbose = seed, n_jobs, verbose
-        network = model.network
-        space = MissingPairsSpace(model) if fill else AllPairsSpace(model)
-        self.sampler = TieSampler.at(model, space, theta, guard=guard)
-        ties = network.edges[:0] if fill else network.edges
-        self.chains = start_chains(ties, child_seed(seed, 0))
+        proposer = proposer_for(model, fill=fill)
+        self.sampler = TieSampler.at(model, proposer, theta, guard=guard)
+        self.chains = start_chains(proposer.start, child_seed(seed, 0))
         if sweeps is not None:
             self.interval = sweeps * self.sampler.sweep
             self.map(keep_edges, 2 * len(self.chains))
@@ -60,10 +57,10 @@ class ERGMSimulation:
         for _ in range(_MAX_RESIZES):
             sample = self._run_pilot()
             n_ties = float(np.mean([len(chain.ties) for chain in self.chains]))
-            if guard or n_ties < 2 * space.expected_ties + 20:
+            if guard or n_ties < 2 * proposer.expected_ties + 20:
                 break
-            space.expected_ties = n_ties  # the coefficients suit a much denser graph
-            self.sampler = TieSampler.at(model, space, theta, guard=guard)
+            proposer.expected_ties = n_ties  # the coefficients suit a much denser graph
+            self.sampler = TieSampler.at(model, proposer, theta, guard=guard)
         spacing = math.ceil(_SPACING * sample.memory)
         self.interval = min(spacing, _MAX_SPACING * self.sampler.sweep)
         if sample.effective_size < _PILOT_SIZE / 4:
