@@ -10,40 +10,64 @@ import numpy as np
 from scipy.fft import dct
 from scipy.special import ndtri
 
+from ._tails import ColumnShapes
+
 # The number of cosine coefficients in a band. Wider bands blur a steep spectrum, which
 # gives false edges, and narrower bands lose power.
 BAND_WIDTH = 3
 _MAX_LAG = 5
 # The chance, for each lag, that independent rows are taken for a time series.
 _FALSE_ALARM = 2e-4
+# A table of fewer cells than this needs a more sensitive test, or most of its series
+# would be missed. The chance then grows with the inverse square of its size.
+_SMALL_TABLE = 600
+_MOST_FALSE_ALARM = 0.05
+
+
+def autocorrelations(unit: np.ndarray) -> np.ndarray:
+    """Return a row of autocorrelations for each of the first few lags."""
+    lags = range(1, np.clip(len(unit) // 4, 1, _MAX_LAG) + 1)
+    return np.array([np.einsum("ij,ij->j", unit[lag:], unit[:-lag]) for lag in lags])
 
 
 def is_time_series(
-    unit: np.ndarray, option: bool | str, false_alarm: float = _FALSE_ALARM
+    unit: np.ndarray,
+    option: bool | str,
+    false_alarm: float | None = None,
+    shapes: ColumnShapes | None = None,
 ) -> bool:
     """Resolve the ``time_series`` parameter for centred columns of length 1.
 
     With "auto", the rows count as a time series if, at one of the first lags, the
     autocorrelation is larger than randomly ordered rows would give, either summed over
     all columns or in at least two single columns. `false_alarm` is roughly the chance
-    of that, at each lag, for independent rows.
+    of that, at each lag, for independent rows. `shapes` keeps it so for columns that
+    are mostly zero.
     """
     if option != "auto":
         return bool(option)
     n, p = unit.shape
+    if n < 4:
+        return False
     # The null variance of the summed autocorrelation comes from the inner products of
     # all pairs of different rows, so it allows for correlation between the columns.
     products = unit @ unit.T if n < p else unit.T @ unit
     own = np.einsum("ij,ij->i", unit, unit)
     n_pairs = n * (n - 1)
     variance = (np.vdot(products, products) - own @ own) / n_pairs - (p / n_pairs) ** 2
-    pooled_limit = -ndtri(false_alarm / 2)
-    column_limit = -ndtri(np.sqrt(false_alarm) / (2 * p))
-    for lag in range(1, min(_MAX_LAG, n // 4) + 1):
-        excess = np.einsum("ij,ij->j", unit[lag:], unit[:-lag]) + (n - lag) / n_pairs
-        if excess.sum() ** 2 > pooled_limit**2 * (n - lag) * max(variance, 1e-20):
+    small = min(_FALSE_ALARM * max(_SMALL_TABLE / (n * p), 1) ** 2, _MOST_FALSE_ALARM)
+    for lag, observed in enumerate(autocorrelations(unit), start=1):
+        # A short series shows at the first lag if at all.
+        chance = false_alarm or (small if lag == 1 else _FALSE_ALARM)
+        excess = observed + (n - lag) / n_pairs
+        if excess.sum() ** 2 > ndtri(chance / 2) ** 2 * (n - lag) * max(
+            variance, 1e-20
+        ):
             return True
-        if np.count_nonzero(np.abs(excess) > column_limit / np.sqrt(n)) >= 2:
+        if shapes is not None:
+            excess = shapes.gaussian_equivalent(excess, ..., ..., n)
+        limit = -ndtri(np.sqrt(chance) / (2 * p)) / np.sqrt(n)
+        if np.count_nonzero(np.abs(excess) > limit) >= 2:
             return True
     return False
 

@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import LazyAttributesMixin
 from ..graph import GraphData
-from ._validation import SampleTable
+from ._validation import SampleTable, read_samples
+from .estimate._estimate import (
+    CorrelationEstimate,
+    check_estimate_parameters,
+    estimate_correlations,
+)
 
 # Up to this many variables, computing every lazy attribute to display an estimator
 # takes no noticeable time.
@@ -38,7 +45,54 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     table they take longer than the fit itself.
     """
 
-    def _store_network(self, table: SampleTable, edges: VariablePairs) -> None:
+    method: str
+    time_series: bool | str
+    # The column of `edges_` that holds the strength of an edge.
+    _strength: ClassVar[str] = "partial_correlation"
+    _min_rows: ClassVar[int]
+    _max_variables: ClassVar[int]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _check_parameters(self) -> None:
+        check_estimate_parameters(self.method, self.time_series)
+
+    @property
+    def _uses_sample_size(self) -> bool:
+        """Whether the edges depend on how many independent rows there are."""
+        return True
+
+    @property
+    def _prefers_pearson(self) -> bool:
+        """Whether ``method="auto"`` is Pearson's correlation on any table."""
+        return False
+
+    def _estimate(self, X: Any, *, check_order: bool = True) -> CorrelationEstimate:
+        """Check the parameters and the table, and resolve the choices that are "auto".
+
+        Without `check_order`, the rows are taken to be independent.
+        """
+        self._check_parameters()
+        table = read_samples(
+            X, min_rows=self._min_rows, max_columns=self._max_variables
+        )
+        pearson = self.method == "auto" and self._prefers_pearson
+        method = "pearson" if pearson else self.method
+        return estimate_correlations(table, method, check_order and self.time_series)
+
+    def _find_edges(self, estimate: CorrelationEstimate) -> VariablePairs:
+        """Return the network of an estimate, and leave the estimator as it is."""
+        raise NotImplementedError
+
+    def _store_network(
+        self,
+        table: SampleTable,
+        edges: VariablePairs,
+        estimate: CorrelationEstimate | None,
+    ) -> None:
         """Replace the previous results. Call this only once a fit has succeeded."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -46,6 +100,8 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
         if table.columns is not None and table.columns.inferred_type == "string":
             self.feature_names_in_ = table.columns.to_numpy(dtype=object)
         self._labels, self._edges = table.columns, edges
+        self.method_ = "pearson" if estimate is None else estimate.method
+        self.time_series_ = estimate is not None and estimate.time_series
 
     def _pending_attributes(self) -> set[str]:
         if getattr(self, "n_features_in_", 0) <= _DISPLAY_VARIABLES:

@@ -42,9 +42,23 @@ def lower_inverse(matrix: np.ndarray) -> np.ndarray | None:
     return np.ascontiguousarray(lapack.dpotri(factor, overwrite_c=True)[0].T)
 
 
-def invert(matrix: np.ndarray) -> np.ndarray:
+def invert(
+    matrix: np.ndarray, least_eigenvalue: float = LEAST_EIGENVALUE
+) -> np.ndarray:
     """Invert a matrix of about unit diagonal, or raise `SingularError`."""
     lower = lower_inverse(matrix)
-    if lower is None or lower.diagonal().max() > 1 / LEAST_EIGENVALUE:
+    if lower is None or lower.diagonal().max() > 1 / least_eigenvalue:
         raise SingularError
     return lower + np.tril(lower, -1).T
+
+
+def make_positive_definite(R: np.ndarray) -> np.ndarray:
+    """Raise a correlation matrix's negative eigenvalues, and restore its diagonal."""
+    if log_determinant(R) > -np.inf:
+        return R
+    eigenvalues, vectors = np.linalg.eigh(R)
+    vectors *= np.sqrt(np.maximum(eigenvalues, LEAST_EIGENVALUE))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    repaired = vectors @ vectors.T
+    np.fill_diagonal(repaired, 1)
+    return repaired

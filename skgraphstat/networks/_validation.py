@@ -1,30 +1,48 @@
 """Read and check tables that have a row for each sample and a column per variable."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from .._base import as_pandas
+from ._standardize import looks_gaussian
+
 # Values that differ by less than this share of their size are equal but for rounding.
 _ROUNDING = 4 * float(np.finfo(np.float64).eps)
+# A matrix that was saved with few digits is symmetric to this share of its range.
+_ASYMMETRY = 1e-2
 
 
 @dataclass(frozen=True)
 class SampleTable:
-    """A matrix of finite numbers, with its column names if it had any."""
+    """A matrix of numbers with NaN in its missing cells, and any column names."""
 
     values: np.ndarray
     columns: pd.Index | None
 
+    def label(self, column: Any) -> Any:
+        return int(column) if self.columns is None else self.columns.tolist()[column]
+
     def name(self, column: Any) -> str:
         """Return a column's name as error messages show it."""
-        label = int(column) if self.columns is None else self.columns.tolist()[column]
-        return f"Column {label!r}"
+        return f"Column {self.label(column)!r}"
+
+    @cached_property
+    def gaussian(self) -> bool:
+        """Whether the columns could all be Gaussian."""
+        return looks_gaussian(self.values)
 
     def refuse_constant_columns(self) -> None:
-        low, high = self.values.min(axis=0), self.values.max(axis=0)
+        low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        if np.isnan(low).any():
+            raise ValueError(
+                f"{self.name(np.isnan(low).argmax())} has a missing value (NaN) in "
+                "every row. Drop such columns: table.dropna(axis=1, how='all')."
+            )
         margin = _ROUNDING * np.maximum(high, -low)
         constant = np.flatnonzero(high / 2 - low / 2 <= margin / 2)
         if len(constant):
@@ -42,12 +60,10 @@ def read_table(
     shape = getattr(X, "shape", ())
     if len(shape) == 2:
         _refuse_wide(shape, max_columns)
-    columns = None
+    X, columns = as_pandas(X), None
     if isinstance(X, pd.DataFrame):
         columns, X = X.columns, _frame_values(X)
-    elif hasattr(X, "columns"):  # This is another library's data frame.
-        columns = pd.Index(list(X.columns))
-    values = _array_values(X, columns)
+    values = _array_values(X)
     _refuse_wide(values.shape, max_columns)
     table = SampleTable(values, columns)
     if len(values) < min_rows:
@@ -56,14 +72,11 @@ def read_table(
             f"{min_rows}. Rows must be samples and columns variables: transpose the "
             "table if it is the other way round."
         )
-    if not np.isfinite(values).all():
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        missing = np.isnan(values[row, column])
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
         raise ValueError(
-            f"{table.name(column)} has "
-            f"{'a missing value (NaN)' if missing else 'an infinite value (inf)'} at "
-            f"row position {row}. Drop such rows (table.dropna()) or columns, or fill "
-            "the cells in, for example with sklearn.impute."
+            f"{table.name(column)} has an infinite value (inf) at row position {row}. "
+            "Replace it by a number, or by NaN if it stands for a missing value."
         )
     return table
 
@@ -75,8 +88,39 @@ def read_samples(X: Any, *, min_rows: int, max_columns: int) -> SampleTable:
         raise ValueError(
             "The table has 1 feature(s), and a network needs at least 2 columns."
         )
+    refuse_pair_matrix(X, table)
     table.refuse_constant_columns()
     return table
+
+
+def refuse_pair_matrix(X: Any, table: SampleTable) -> None:
+    """Refuse a matrix of variables by variables, such as their correlations."""
+    values = table.values
+    if values.shape[0] != values.shape[1] or len(values) < 3:
+        return
+    off_diagonal = np.triu_indices(len(values), 1)
+    upper, lower = (np.nan_to_num(x[off_diagonal]) / 4 for x in (values, values.T))
+    typical = np.abs(upper - np.median(upper)).mean()
+    # Two sparse triangles are alike too, so the comparison is with their own spread.
+    if np.abs(upper - lower).mean() <= _ASYMMETRY * typical:
+        found = "symmetric"
+    elif (upper.all() and not lower.any()) or (lower.all() and not upper.any()):
+        found = "triangular"
+    elif _has_same_labels(X):
+        found = "has the same labels on its rows and columns"
+    else:
+        return
+    raise ValueError(
+        f"The table is square and {found}, like a correlation or covariance matrix, "
+        "but its rows must be samples. Pass the table of samples, or fit the matrix "
+        "with GraphicalLassoNetwork(covariance='precomputed', n_samples=...). To keep "
+        "the strongest entries of such matrices, use GraphThreshold."
+    )
+
+
+def _has_same_labels(X: Any) -> bool:
+    named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
+    return named and set(X.index) == set(X.columns)
 
 
 def align_columns(frame: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
@@ -104,7 +148,7 @@ def _refuse_wide(shape: tuple[int, ...], max_columns: int | None) -> None:
         )
 
 
-def _array_values(X: Any, columns: pd.Index | None) -> np.ndarray:
+def _array_values(X: Any) -> np.ndarray:
     if type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size:
         return np.ascontiguousarray(X)  # check_array takes as long as a small fit.
     try:
@@ -114,7 +158,7 @@ def _array_values(X: Any, columns: pd.Index | None) -> np.ndarray:
     except ValueError as error:
         if "could not convert string" in str(error) and np.ndim(X) == 2:
             # This raises a clearer error, which names the column that holds text.
-            _frame_values(pd.DataFrame(np.asarray(X), columns=columns))
+            _frame_values(pd.DataFrame(np.asarray(X)))
         raise
 
 
@@ -131,14 +175,17 @@ def _frame_values(frame: pd.DataFrame) -> np.ndarray:
             "variable. Read the file with index_col=0."
         )
     others = [i for i, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
-    for position in others:
-        _refuse_text(frame.iloc[:, position])
     if others:
-        frame = frame.apply(pd.to_numeric)
+        frame = frame.apply(_as_numbers)
     return frame.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _refuse_text(column: pd.Series) -> None:
+def _as_numbers(column: pd.Series) -> pd.Series:
+    """Convert numbers that are stored as text, and number ordered categories."""
+    if column.dtype.kind in "biuf":
+        return column
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        return column.cat.codes.where(column.notna())
     known = column.dropna()
     if column.dtype.kind in "OSU" and not isinstance(column.dtype, pd.CategoricalDtype):
         known = known[pd.to_numeric(known, errors="coerce").isna()]
@@ -147,5 +194,7 @@ def _refuse_text(column: pd.Series) -> None:
             f"Column {column.name!r} holds {known.iloc[:1].tolist()[0]!r} "
             f"({column.dtype}), which is not a real number. Drop it, or make it "
             "the index if it labels the rows. If it holds numbers, read the file with "
-            "the right sep=, decimal= and na_values=."
+            "the right sep=, decimal= and na_values=. If it holds ordered answers, "
+            "give it an ordered categorical type."
         )
+    return pd.to_numeric(column)

@@ -77,7 +77,7 @@ def test_columns_are_aligned_by_name():
         (lambda t: t.drop(columns="v1"), "Subject 1: Column 'v1' is missing"),
         (lambda t: t.assign(x=t["v1"]), "Subject 1: Column 'x' is not in the first"),
         (lambda t: t.assign(v2=1), "Subject 1.*Column 'v2' is constant"),
-        (lambda t: t.assign(v2=np.nan), "Subject 1: Column 'v2' has a missing"),
+        (lambda t: t.assign(v2=np.nan), "Subject 1.*Column 'v2' has a missing"),
         (lambda t: t.assign(v2="x"), "Subject 1: Column 'v2' holds 'x'"),
         (lambda t: t.to_numpy().T, "Subject 1: The table has 120 columns"),
         (lambda t: t.assign(v2=t["v1"]), "Subject 1: Column 'v2' is a linear"),

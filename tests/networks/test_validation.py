@@ -69,8 +69,8 @@ def test_units_do_not_matter(net):
         (pd.Categorical([1, 2] * 60), "'bad' holds 1 .category"),
         (pd.date_range("2020", periods=120), "'bad' holds Timestamp"),
         (np.arange(120) * 1j, "'bad' holds 0j"),
-        ([np.nan, *range(119)], "'bad' has a missing value.*dropna"),
-        (pd.array([None, *range(119)], "Int64"), "'bad' has a missing value"),
+        (np.nan, "'bad' has a missing value.*dropna"),
+        (pd.array([None] * 117 + [1, 2, 3], "Int64"), "'bad' shares only 3 row.*'v0'"),
         ([np.inf, *range(119)], "'bad' has an infinite value"),
     ],
 )

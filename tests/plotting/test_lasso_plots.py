@@ -13,7 +13,7 @@ def ax():
 
 
 def test_the_path_passes_through_the_fitted_edges(ax):
-    net = GraphicalLassoNetwork(tol=1e-8).fit(chain_table())
+    net = GraphicalLassoNetwork(prune=False, refit=False, tol=1e-8).fit(chain_table())
     assert plot_lasso_path(net, ax=ax) is ax
     marker, *lines = ax.lines
     assert marker.get_xdata()[0] == net.alpha_

@@ -1,48 +1,52 @@
 """What the estimators that test each pair of variables share."""
 
-import numpy as np
-from scipy.stats import rankdata
-
 from ..._base import check_number, check_option
 from ..._stats import check_correction
 from .._base import NetworkEstimator, VariablePairs
-from .._standardize import standardize
-from .._validation import SampleTable
-from ._pair_tests import FisherPairTest, Matrix, TimeSeriesPairTest, accurate_test
+from .._standardize import has_ties
+from ..estimate._estimate import CorrelationEstimate
+from ..estimate._tiles import PairMatrix
+from ._pair_tests import FisherPairTest, StudentPairTest, UnequalPairTest, accurate_test
 
 
 class PairTestNetwork(NetworkEstimator):
     """Base of the estimators that test each pair of variables."""
 
-    method: str
+    test: str
     correction: str | None
     level: float
     sign: str
-    time_series: bool | str
 
-    def _check_test_parameters(self) -> None:
-        check_option("method", self.method, ("pearson", "spearman"))
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_option("test", self.test, ("auto", "fisher", "student"))
         check_correction(self.correction)
         check_number("level", self.level, 0, 1, strict=True)
         check_option("sign", self.sign, ("both", "positive"))
-        check_option("time_series", self.time_series, ("auto", True, False))
-
-    def _unit_columns(self, table: SampleTable) -> np.ndarray:
-        """Return the values or their ranks, as centred columns of length 1."""
-        ranked = self.method == "spearman"
-        values = rankdata(table.values, axis=0) if ranked else table.values
-        return standardize(values)[0]
 
     def _pair_test(
-        self, correlation: Matrix, n_samples: int, variance: Matrix | None
+        self,
+        estimate: CorrelationEstimate,
+        correlation: PairMatrix,
+        n_samples: int,
+        variance: PairMatrix | None,
     ) -> FisherPairTest:
-        """Choose the test. Only a time series has a null `variance` for each pair."""
+        """Choose the test. `variance` is None if all pairs have `n_samples` rows."""
+        auto = self.test == "auto"
+        tails = estimate.tails if auto else None
         if variance is not None:
-            return TimeSeriesPairTest(correlation, n_samples, variance)
-        fisher = FisherPairTest(correlation, n_samples)
-        if not self.time_series:
-            return fisher
-        return accurate_test(fisher, self.level, self.method == "spearman")
+            # The effective sample sizes of a series are cautious enough for Fisher's z.
+            student = self.test == "student" or (auto and not estimate.time_series)
+            return UnequalPairTest(
+                correlation, n_samples, variance, student, tails=tails
+            )
+        if not auto:
+            kind = FisherPairTest if self.test == "fisher" else StudentPairTest
+            return kind(correlation, n_samples)
+        # Ranks without ties have a known kurtosis, which their own test allows for.
+        ranked = estimate.method == "spearman" and not has_ties(estimate.scores)
+        fisher = FisherPairTest(correlation, n_samples, tails=None if ranked else tails)
+        return accurate_test(fisher, self.level, ranked)
 
     def _keep_sign(self, pairs: VariablePairs) -> VariablePairs:
         if self.sign == "both":

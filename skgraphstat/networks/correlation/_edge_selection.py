@@ -23,11 +23,10 @@ from ..._stats import (
     storey_null_fraction,
 )
 from .._base import VariablePairs
+from ..estimate._tiles import TILE
 from ._pair_tests import FisherPairTest, PairStrength, evidence_at
 
 MAX_EDGES = 100_000_000
-# The side of a tile, which is small enough for a few tiles to fit in the CPU's cache.
-TILE = 384
 # The number of bins is a power of two, so that finding a bin has no rounding error.
 _MAX_BINS = 4096
 
@@ -97,7 +96,7 @@ class EdgeSelector:
             warnings.warn(
                 f"density={density} asks for {n_edges:,} edges, but only {found:,} "
                 "pairs have a positive correlation. Lower it, or use sign='both'.",
-                stacklevel=3,
+                stacklevel=4,
             )
         return pairs.take(np.sort(kept))
 

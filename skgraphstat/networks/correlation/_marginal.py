@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import check_number
-from ..._stats._autocorrelation import band_powers, cosine_coefficients, is_time_series
-from .._standardize import correlation_matrix
-from .._validation import read_samples
+from .._base import VariablePairs
+from ..estimate._estimate import CorrelationEstimate
+from ..estimate._tiles import dense_correlations
 from ._base import PairTestNetwork
-from ._edge_selection import TILE, EdgeSelector
-from ._pair_tests import InnerProducts, Matrix, PairStrength
+from ._edge_selection import EdgeSelector
+from ._pair_tests import PairStrength
 
 MAX_VARIABLES = 200_000
 MAX_DENSE_VARIABLES = 30_000
@@ -27,8 +27,15 @@ class CorrelationNetwork(PairTestNetwork):
 
     Parameters
     ----------
-    method : {"pearson", "spearman"}, default="pearson"
-        Whether to correlate the values or their ranks.
+    method : {"auto", "pearson", "spearman", "nonparanormal", "polychoric"}, \
+default="auto"
+        What to correlate: the values, their ranks, the normal scores of their ranks,
+        or the normal variables behind ordinal columns. "auto" is "pearson" if the
+        columns look Gaussian or no test is made, and otherwise "nonparanormal".
+    test : {"auto", "fisher", "student"}, default="auto"
+        "fisher" takes Fisher's z as normal with variance ``1 / (n_samples - 3)``, and
+        "student" is the t test. "auto" uses Fisher's z only where there are enough rows
+        for it, and allows for columns that are skewed or mostly tied.
     correction : {"bonferroni", "holm", "bh", "by", "storey"} or None, default="bh"
         The correction for multiple testing. Bonferroni's and Holm's control the
         family-wise error rate. Benjamini-Hochberg, Benjamini-Yekutieli and Storey's
@@ -45,10 +52,8 @@ class CorrelationNetwork(PairTestNetwork):
         Whether negative correlations can be edges. Tests are two-sided either way.
     time_series : "auto" or bool, default="auto"
         True gives each pair an effective sample size, which allows for
-        autocorrelated rows. False is the textbook test: Fisher's z with variance
-        ``1 / (n_samples - 3)``. "auto" acts as True if the rows clearly show
-        autocorrelation. Otherwise it acts as False, except that it uses Student's t
-        if the table has too few rows for Fisher's z to hold the level.
+        autocorrelated rows. "auto" does so if the rows are autocorrelated and were not
+        merely sorted, and raises an error where it cannot tell.
     n_jobs : int, default=None
         The number of workers, as in joblib.
     verbose : int, default=0
@@ -63,9 +68,11 @@ class CorrelationNetwork(PairTestNetwork):
         1 for an edge.
     edges_ : pandas.DataFrame
         ``source``, ``target`` and ``correlation``; after a test also ``pvalue`` and
-        ``adjusted_pvalue``.
+        ``adjusted_pvalue``. Polychoric correlations have a ``standard_error``.
     correlation_ : ndarray of shape (n_features, n_features)
         The matrix of all correlations, which is computed on first use.
+    method_ : str
+        The method used.
     time_series_ : bool
         Whether the test used effective sample sizes.
     n_features_in_ : int
@@ -91,10 +98,15 @@ class CorrelationNetwork(PairTestNetwork):
     0      a      b          0.7
     """
 
+    _strength = "correlation"
+    _min_rows = 4
+    _max_variables = MAX_VARIABLES
+
     def __init__(
         self,
-        method: str = "pearson",
+        method: str = "auto",
         *,
+        test: str = "auto",
         correction: str | None = "bh",
         level: float = 0.05,
         threshold: float | None = None,
@@ -105,6 +117,7 @@ class CorrelationNetwork(PairTestNetwork):
         verbose: int = 0,
     ) -> None:
         self.method = method
+        self.test = test
         self.correction = correction
         self.level = level
         self.threshold = threshold
@@ -121,6 +134,7 @@ class CorrelationNetwork(PairTestNetwork):
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
             One column for each variable. A time series is in the order of time.
+            Each pair uses the rows in which neither of its cells is missing.
         y : None
             Ignored.
 
@@ -128,45 +142,53 @@ class CorrelationNetwork(PairTestNetwork):
         -------
         self
         """
-        self._check_test_parameters()
+        estimate = self._estimate(X, check_order=self._uses_sample_size)
+        self._store_network(estimate.table, self._find_edges(estimate), estimate)
+        self._correlation = estimate.pairwise
+        return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         check_number("threshold", self.threshold, 0, 1, also=[None])
         check_number("density", self.density, 0, 1, also=[None])
         if self.threshold is not None and self.density is not None:
             raise ValueError("Give threshold or density, not both.")
-        table = read_samples(X, min_rows=4, max_columns=MAX_VARIABLES)
-        unit = self._unit_columns(table)
-        correlation: Matrix
-        if unit.shape[1] <= max(len(unit), TILE):
-            correlation = correlation_matrix(unit)
-        else:
-            correlation = InnerProducts(np.ascontiguousarray(unit.T))
 
-        strength = PairStrength(correlation, positive=self.sign == "positive")
-        selector, variance = EdgeSelector(self.n_jobs, self.verbose), None
+    @property
+    def _uses_sample_size(self) -> bool:
+        return self.threshold is None and self.density is None
+
+    @property
+    def _prefers_pearson(self) -> bool:
+        return not self._uses_sample_size
+
+    def _find_edges(self, estimate: CorrelationEstimate) -> VariablePairs:
+        strength = PairStrength(estimate.pairwise, positive=self.sign == "positive")
+        selector = EdgeSelector(self.n_jobs, self.verbose)
         if self.threshold is not None:
             pairs = selector.above(strength, self.threshold)
         elif self.density is not None:
             pairs = selector.strongest(strength, self.density)
         else:
-            if is_time_series(unit, self.time_series):
-                variance = InnerProducts(band_powers(cosine_coefficients(unit)))
-            test = self._pair_test(correlation, len(unit), variance)
+            # The score test of a polychoric correlation, which uses its standard error
+            # under independence, is the test of the correlation of the scores.
+            tested, variance = estimate.score_correlations, estimate.null_variances
+            test = self._pair_test(estimate, tested, estimate.n_rows, variance)
             pairs = selector.significant(test, self.correction, self.level)
-
-        self._store_network(table, self._keep_sign(pairs))
-        self._correlation = correlation
-        self.time_series_ = variance is not None
-        return self
+        if estimate.ordinal is not None:
+            ends = pairs.sources, pairs.targets
+            pairs.columns["correlation"] = dense_correlations(estimate.pairwise)[ends]
+            pairs.columns["standard_error"] = estimate.standard_errors[ends]
+        return self._keep_sign(pairs)
 
     @cached_property
     def correlation_(self) -> np.ndarray:
         """The dense matrix of all correlations."""
         check_is_fitted(self)
-        if isinstance(self._correlation, np.ndarray):
-            return self._correlation
-        if self.n_features_in_ > MAX_DENSE_VARIABLES:
+        stored = isinstance(self._correlation, np.ndarray)
+        if not stored and self.n_features_in_ > MAX_DENSE_VARIABLES:
             raise AttributeError(
                 f"correlation_ is dense, and limited to {MAX_DENSE_VARIABLES:,} "
                 "variables. edges_ has the correlations of the edges."
             )
-        return correlation_matrix(self._correlation.vectors.T)
+        return dense_correlations(self._correlation)

@@ -1,40 +1,24 @@
 """Measure the evidence that a pair of variables is an edge, and give its p-value.
 
 Evidence is a number in [0, 1] that orders the pairs: the size of the correlation or,
-for a time series, a rescaled z statistic. It is computed for one square tile of the
-correlation matrix at a time, so the whole matrix need not be stored.
+if pairs differ in their sample sizes, a rescaled z statistic. It is computed for one
+square tile of the correlation matrix at a time, so the whole matrix need not be stored.
 """
 
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import erfc, stdtr
+from scipy.special import erfc, ndtri, stdtr
 
 from ..._stats import fisher_z, fisher_z_pvalue
+from ..._stats._tails import ColumnShapes
+from ..estimate._tiles import PairMatrix, Tile
 
 # The z statistic is divided by this, at which its p-value underflows to 0.
 _LARGEST_Z = 40.0
 # Fisher's z test is used if its smallest p-values are right to within this factor.
 _FISHER_TOLERANCE = 1.15
-
-Tile = tuple[slice, slice]
-
-
-@dataclass(frozen=True)
-class InnerProducts:
-    """The matrix ``vectors @ vectors.T``, computed a tile at a time."""
-
-    vectors: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.vectors)
-
-    def __getitem__(self, tile: Tile) -> np.ndarray:
-        return self.vectors[tile[0]] @ self.vectors[tile[1]].T
-
-
-Matrix = np.ndarray | InnerProducts
 
 
 @dataclass(frozen=True)
@@ -44,7 +28,7 @@ class PairStrength:
     With `positive`, a negative correlation has no evidence.
     """
 
-    correlation: Matrix
+    correlation: PairMatrix
     positive: bool = field(default=False, kw_only=True)
 
     @property
@@ -58,9 +42,30 @@ class PairStrength:
 
 @dataclass(frozen=True)
 class FisherPairTest(PairStrength):
-    """Fisher's z test of each correlation, for independent rows."""
+    """Fisher's z test of each correlation, for independent rows.
+
+    With `tails`, each correlation is first reduced to its Gaussian equivalent.
+    """
 
     n_samples: int  # The number of rows, minus the number of conditioning variables.
+    tails: ColumnShapes | None = field(default=None, kw_only=True)
+
+    def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
+        evidence = np.abs(r)
+        if self.tails is not None:
+            near = np.flatnonzero(evidence >= floor)
+            evidence.put(near, self._sizes(r, tile, near, self.n_samples))
+        return evidence
+
+    def _sizes(
+        self, r: np.ndarray, tile: Tile, near: np.ndarray, n_samples: np.ndarray | int
+    ) -> np.ndarray:
+        """Return the Gaussian equivalents at the flat positions `near` of a tile."""
+        if self.tails is None:
+            return np.abs(r.take(near))
+        rows, columns = np.divmod(near, r.shape[1])
+        ends = rows + tile[0].start, columns + tile[1].start
+        return self.tails.gaussian_equivalent(r.take(near), *ends, n_samples)
 
     def pvalue(self, evidence: np.ndarray) -> np.ndarray:
         return fisher_z_pvalue(evidence, self.n_samples)
@@ -75,7 +80,7 @@ class StudentPairTest(FisherPairTest):
     the permutation distribution. This amounts to a t test of ``r / reach``.
     """
 
-    ranked: bool
+    ranked: bool = False
 
     def pvalue(self, evidence: np.ndarray) -> np.ndarray:
         n = self.n_samples
@@ -84,32 +89,43 @@ class StudentPairTest(FisherPairTest):
             kurtosis = 3 * (25 * n**3 - 38 * n**2 - 35 * n + 72) / (25 * (n**3 - n))
             freedom = 3 * (kurtosis - 1) / (3 - kurtosis)
             reach = np.sqrt((freedom + 1) / (n - 1))
-        r = np.minimum(evidence / reach, 1)
-        with np.errstate(divide="ignore"):
-            return 2 * stdtr(freedom, -r * np.sqrt(freedom / ((1 - r) * (1 + r))))
+        return _student_pvalue(np.minimum(evidence / reach, 1), freedom)
 
 
 @dataclass(frozen=True)
-class TimeSeriesPairTest(FisherPairTest):
-    """Fisher's z test with each pair's effective sample size, ``1 + 1 / variance``."""
+class UnequalPairTest(FisherPairTest):
+    """Fisher's or Student's test with each pair's sample size, ``1 + 1 / variance``."""
 
-    variance: Matrix
+    variance: PairMatrix
+    student: bool
 
     def evidence(self, r: np.ndarray, tile: Tile, floor: float) -> np.ndarray:
         # arctanh is slow, so it is computed only for pairs that could reach the floor.
-        # They are found from the inequality arctanh(r)^2 <= r^2 / (1 - r^2).
+        # They are found from the inequality arctanh(r)^2 <= r^2 / (1 - r^2), whose
+        # right side bounds Student's test too.
         variance = self.variance[tile]
         bound = variance * (floor * _LARGEST_Z) ** 2
         near = np.flatnonzero(r * r * (1 + bound) >= bound)
         variance = np.clip(variance.take(near), 1 / (self.n_samples - 1), 0.5)
+        size = self._sizes(r, tile, near, 1 + 1 / variance)
         # Equal columns have an infinite z, and infinity times zero would be NaN.
-        z = fisher_z(np.minimum(np.abs(r.take(near)), 1 - 1e-16))
+        size = np.minimum(size, 1 - 1e-16)
+        if self.student:
+            z = -ndtri(_student_pvalue(size, 1 / variance - 1) / 2)
+            z[variance == 0.5] = 0
+        else:
+            z = fisher_z(size) * np.sqrt(1 / variance - 2)
         evidence = np.zeros(r.shape)
-        evidence.put(near, np.minimum(z * np.sqrt(1 / variance - 2) / _LARGEST_Z, 1))
+        evidence.put(near, np.clip(z / _LARGEST_Z, 0, 1))
         return evidence
 
     def pvalue(self, evidence: np.ndarray) -> np.ndarray:
         return erfc(evidence * (_LARGEST_Z / np.sqrt(2)))
+
+
+def _student_pvalue(size: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return 2 * stdtr(freedom, -size * np.sqrt(freedom / ((1 - size) * (1 + size))))
 
 
 def accurate_test(fisher: FisherPairTest, level: float, ranked: bool) -> FisherPairTest:
@@ -118,7 +134,9 @@ def accurate_test(fisher: FisherPairTest, level: float, ranked: bool) -> FisherP
     The normal tail is too light: with 40 rows and 150 columns, Bonferroni's
     correction would give a false edge twice as often as it states.
     """
-    student = StudentPairTest(fisher.correlation, fisher.n_samples, ranked)
+    student = StudentPairTest(
+        fisher.correlation, fisher.n_samples, ranked, tails=fisher.tails
+    )
     smallest = min(level / fisher.n_pairs, 1e-4)
     exact = student.pvalue(np.array(evidence_at(fisher, smallest)))
     trusted = smallest / _FISHER_TOLERANCE < exact < smallest * _FISHER_TOLERANCE

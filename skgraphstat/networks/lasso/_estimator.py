@@ -8,34 +8,27 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import check_cv
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._base import check_number, check_option
+from ..._base import as_pandas, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed
 from .._base import NetworkEstimator, VariablePairs
-from .._linalg import SingularError, log_determinant
 from .._validation import align_columns, read_table
+from ..estimate._estimate import CorrelationEstimate
+from ..estimate._missing import leave_one_out_means, mean_log_likelihood
 from ._input import (
+    MAX_VARIABLES,
     LassoInput,
-    allow_for_time,
     check_alphas,
-    check_penalty_matrix,
     from_covariance,
-    from_table,
-    refuse_indefinite,
+    from_estimate,
+    score_map,
 )
-from ._refit import pruned_penalty, refit_or_shrink, refit_shrinkage
-from ._selection import (
-    PenaltySearch,
-    ScoredPath,
-    default_alphas,
-    draw_subsamples,
-    path_matrices,
-)
+from ._procedure import LassoFit, LassoProcedure
+from ._selection import path_matrices
 from ._solver import LassoSolver
 
-_CRITERIA = ("ebic", "cv", "stars")
+_CRITERIA = ("ebic", "cv", "stars", "ebicglasso")
 
 
 class GraphicalLassoNetwork(NetworkEstimator):
@@ -47,26 +40,28 @@ class GraphicalLassoNetwork(NetworkEstimator):
 
     Parameters
     ----------
-    alpha : {"ebic", "cv", "stars"}, float or matrix, default="ebic"
+    alpha : {"ebic", "cv", "stars", "ebicglasso"}, float or matrix, default="ebic"
         The penalty, or how to choose it. "ebic" takes the edge set whose unpenalised
         refit has the best extended BIC, and aims at the true graph. "cv" aims at
         prediction, and keeps many more edges. "stars" takes the smallest penalty at
-        which the edges are stable across subsamples. A symmetric matrix gives each pair
-        its own penalty: 0 leaves the pair unpenalised, and infinity forbids its edge. A
-        DataFrame is aligned with the table by column name.
+        which the edges are stable across subsamples. "ebicglasso" is the procedure of
+        R's ``qgraph::EBICglasso``. A symmetric matrix gives each pair its own penalty:
+        0 leaves the pair unpenalised, and infinity forbids its edge. A DataFrame is
+        aligned with the table by column name.
     penalize_diagonal : bool, default=False
         Whether the sum includes the diagonal, as it does by default in R.
-    prune : bool, default=False
+    prune : "auto" or bool, default="auto"
         Whether to remove false edges by regressing each variable on its neighbours
-        without a penalty. An edge that neither of its two regressions needs is dropped,
-        and the lasso is fitted again. This helps under strong dependence, where every
-        penalty admits false edges.
-    refit : bool, default=False
+        without a penalty. An edge that neither of its two regressions needs is dropped.
+        "auto" prunes if `alpha` is "ebic".
+    refit : "auto" or bool, default="auto"
         Whether to drop the penalty once the edges are chosen, so that strengths are
-        not shrunk.
-    method : {"pearson", "nonparanormal"}, default="pearson"
-        "nonparanormal" replaces each column by the normal scores of its ranks, with
-        the same mean and variance. It suits skewed data and outliers.
+        not shrunk. "auto" refits if `alpha` is "ebic".
+    method : {"auto", "pearson", "spearman", "nonparanormal", "polychoric"}, \
+default="auto"
+        What to correlate, as in :class:`CorrelationNetwork`. If `alpha` is "ebic" or
+        "stars", "auto" is "nonparanormal" unless the columns look Gaussian. With any
+        other `alpha` it is "pearson".
     covariance : "precomputed" or None, default=None
         "precomputed" makes `fit` take a covariance or correlation matrix.
     n_samples : int, default=None
@@ -84,8 +79,8 @@ class GraphicalLassoNetwork(NetworkEstimator):
     instability : float, default=0.05
         The largest instability that "stars" accepts.
     time_series : "auto" or bool, default="auto"
-        Whether "ebic", "stars" and `prune` use an effective sample size. "auto" does
-        so where the rows clearly show autocorrelation, as rows sorted by group can.
+        Whether "ebic", "stars" and `prune` use an effective sample size. "auto" decides
+        as in :class:`CorrelationNetwork`.
     tol : float, default=5e-4
         The largest violation of the optimality conditions, on the scale of
         correlations. For a penalty below 0.1 it is reduced in proportion, as far as
@@ -110,7 +105,8 @@ class GraphicalLassoNetwork(NetworkEstimator):
     edges_ : pandas.DataFrame
         ``source``, ``target``, ``partial_correlation`` and ``correlation``.
     alpha_ : float or ndarray
-        The penalty used. Passing it as `alpha` gives the same fit.
+        The penalty used. Passing it as `alpha` gives the same fit, if `method`, `prune`
+        and `refit` are set as they were resolved.
     precision_, covariance_ : ndarray of shape (n_features, n_features)
         The fitted model, on the data's scale.
     partial_correlation_ : ndarray of shape (n_features, n_features)
@@ -122,6 +118,8 @@ class GraphicalLassoNetwork(NetworkEstimator):
         ``ebic``, ``instability``, or ``mean_test_score`` and ``std_test_score``.
     path_partial_correlations_ : list of scipy.sparse.csr_array
         After a search, the edges' strengths for each row of `path_`, before pruning.
+    method_ : str
+        The method used.
     time_series_ : bool
         Whether an effective sample size was used.
     shrinkage_ : float
@@ -151,14 +149,17 @@ class GraphicalLassoNetwork(NetworkEstimator):
     1      b      c
     """
 
+    _min_rows = 2
+    _max_variables = MAX_VARIABLES
+
     def __init__(
         self,
         alpha: Any = "ebic",
         *,
         penalize_diagonal: bool = False,
-        prune: bool = False,
-        refit: bool = False,
-        method: str = "pearson",
+        prune: bool | str = "auto",
+        refit: bool | str = "auto",
+        method: str = "auto",
         covariance: str | None = None,
         n_samples: int | None = None,
         alphas: Any = None,
@@ -198,7 +199,8 @@ class GraphicalLassoNetwork(NetworkEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            One column for each variable, or a precomputed covariance matrix.
+            One column for each variable, whose cells may be missing, or a precomputed
+            covariance matrix.
         y : None
             Ignored.
 
@@ -206,82 +208,85 @@ class GraphicalLassoNetwork(NetworkEstimator):
         -------
         self
         """
-        self._check_parameters()
         if self.covariance == "precomputed":
+            self._check_parameters()
             sample = from_covariance(X, self.n_samples)
         else:
-            sample = from_table(X, self.method == "nonparanormal")
-        solver = LassoSolver(
-            self.penalize_diagonal, self.tol, self.max_iter, self.n_jobs
-        )
-        criterion = self.alpha if isinstance(self.alpha, str) else None
-        if criterion in ("ebic", "stars") or self.prune:
-            sample = allow_for_time(sample, self.time_series)
-        search = self._search(solver, sample) if criterion else None
-        if search is not None:
-            alpha = float(search.alphas[search.best])
-        elif np.ndim(self.alpha) == 0:
-            alpha = float(self.alpha)
-        else:
-            alpha = check_penalty_matrix(self.alpha, sample)
+            estimate = self._estimate(X, check_order=self._uses_sample_size)
+            sample = from_estimate(estimate, self._criterion == "ebicglasso")
+        sample.refuse_extreme_units()
+        fit = self._run(sample)
 
-        S, n = sample.correlation, sample.n_independent
-        # The fit starts afresh after a search, so alpha=alpha_ repeats it exactly.
-        try:
-            solution = solver.solve(S, alpha)
-        except SingularError:
-            refuse_indefinite(sample, 0)
-            raise
-        converged = solution.converged and (search is None or search.converged)
-        if search is not None:
-            # The search's warm start can give other edges among those within tol of 0.
-            search.edges[search.best] = solution.edges()
-        if self.prune or self.refit:
-            refuse_indefinite(sample, refit_shrinkage(sample.n_samples))
-        if self.prune:
-            penalty = pruned_penalty(S, alpha, solution.edges(), n, self.gamma)
-            solution = solver.solve(S, penalty)
-            converged &= solution.converged
-        if self.refit:
-            edges = solution.edges()
-            solution, shrinkage = refit_or_shrink(solver, S, edges, sample.n_samples)
-        sources, targets, strengths = solution.edges()
-        columns = {"partial_correlation": strengths, "correlation": S[sources, targets]}
-
-        self._store_network(sample.table, VariablePairs(sources, targets, columns))
-        scale = np.outer(sample.deviation, sample.deviation)
+        self._store_network(sample.table, fit.edges, sample.estimate)
+        solution, scale = fit.solution, np.outer(sample.deviation, sample.deviation)
         self.precision_ = np.divide(solution.precision, scale, out=solution.precision)
         self.covariance_ = np.multiply(solution.covariance, scale, out=scale)
-        self._path_edges = None if search is None else search.edges
-        self.alpha_, self.location_, self._scores = alpha, sample.mean, sample.scores
-        self.n_iter_, self.converged_ = solution.n_iter, converged & solution.converged
-        self.time_series_ = sample.n_effective is not None
-        if self.refit:
-            self.shrinkage_ = shrinkage
-        if search is not None:
-            self.path_ = search.table()
-        if not self.converged_:
+        self.alpha_, self.location_ = fit.alpha, sample.mean
+        self.n_iter_, self.converged_ = solution.n_iter, fit.converged
+        self._scores = score_map(sample.estimate)
+        self._path_edges = None if fit.search is None else fit.search.edges
+        if fit.shrinkage is not None:
+            self.shrinkage_ = fit.shrinkage
+        if fit.search is not None:
+            self.path_ = fit.search.table()
+        return self
+
+    def _find_edges(self, estimate: CorrelationEstimate) -> VariablePairs:
+        return self._run(from_estimate(estimate, self._criterion == "ebicglasso")).edges
+
+    def _run(self, sample: LassoInput) -> LassoFit:
+        fit = LassoProcedure(
+            LassoSolver(self.penalize_diagonal, self.tol, self.max_iter, self.n_jobs),
+            self.alpha,
+            prune=self._resolve(self.prune),
+            refit=self._resolve(self.refit),
+            alphas=self.alphas,
+            gamma=self.gamma,
+            cv=self.cv,
+            n_subsamples=self.n_subsamples,
+            instability=self.instability,
+            random_state=self.random_state,
+            verbose=self.verbose,
+        ).run(sample)
+        if not fit.converged:
             warnings.warn(
                 f"The graphical lasso did not reach tol={self.tol}. Raise alpha, "
                 "max_iter or tol; rounding prevents a tol below about 1e-12.",
                 ConvergenceWarning,
-                stacklevel=2,
+                stacklevel=3,
             )
-        return self
+        return fit
+
+    @property
+    def _criterion(self) -> str | None:
+        return self.alpha if isinstance(self.alpha, str) else None
+
+    def _resolve(self, step: bool | str) -> bool:
+        """Tell whether to take a step that follows the lasso: `prune` or `refit`."""
+        return self._criterion == "ebic" if step == "auto" else bool(step)
+
+    @property
+    def _uses_sample_size(self) -> bool:
+        if self._criterion == "ebicglasso":  # qgraph counts every row.
+            return self.time_series != "auto"
+        return self._criterion in ("ebic", "stars") or self._resolve(self.prune)
+
+    @property
+    def _prefers_pearson(self) -> bool:
+        return self._criterion not in ("ebic", "stars")
 
     def _check_parameters(self) -> None:
+        super()._check_parameters()
         if np.ndim(self.alpha) != 2:
             check_number("alpha", self.alpha, 0, also=_CRITERIA)
         check_option("penalize_diagonal", self.penalize_diagonal, (False, True))
-        check_option("prune", self.prune, (False, True))
-        check_option("refit", self.refit, (False, True))
-        check_option("method", self.method, ("pearson", "nonparanormal"))
+        check_option("prune", self.prune, ("auto", False, True))
+        check_option("refit", self.refit, ("auto", False, True))
         check_option("covariance", self.covariance, (None, "precomputed"))
         check_number("n_samples", self.n_samples, 2, also=[None])
         check_number("gamma", self.gamma, 0)
         check_number("n_subsamples", self.n_subsamples, 2, 10_000, integer=True)
         check_number("instability", self.instability, 0, 0.5, strict=True)
-        check_option("time_series", self.time_series, ("auto", True, False))
         check_number("tol", self.tol, 0, 1, strict=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_alphas(self.alphas)
@@ -289,37 +294,21 @@ class GraphicalLassoNetwork(NetworkEstimator):
             check_number("cv", self.cv, 2, integer=True, also=[None])
         if self.random_state is not None:
             as_seed(self.random_state)
-        criterion = self.alpha if isinstance(self.alpha, str) else None
+        criterion = self._criterion
+        revised = self._resolve(self.prune) or self._resolve(self.refit)
         if self.covariance is None:
             if self.n_samples is not None:
                 raise ValueError("n_samples is only for covariance='precomputed'.")
-        elif criterion in ("cv", "stars") or self.method != "pearson":
+        elif criterion in ("cv", "stars") or self.method not in ("auto", "pearson"):
             raise ValueError(
-                "alpha='cv', alpha='stars' and method='nonparanormal' need the table "
-                "itself, not covariance='precomputed'."
+                "alpha='cv', alpha='stars' and methods other than 'pearson' need the "
+                "table itself, not covariance='precomputed'."
             )
-        elif self.n_samples is None and (criterion or self.prune or self.refit):
+        elif self.n_samples is None and (criterion or revised):
             raise ValueError(
                 "With covariance='precomputed', alpha='ebic', prune and refit need "
                 "n_samples, the number of rows behind the matrix."
             )
-
-    def _search(self, solver: LassoSolver, sample: LassoInput) -> ScoredPath:
-        S, unit, n = sample.correlation, sample.unit, sample.n_independent
-        given = check_alphas(self.alphas)
-        alphas = default_alphas(S, self.alpha) if given is None else given
-        refuse_indefinite(sample, min(alphas[-1], refit_shrinkage(n)))
-        search = PenaltySearch(solver, alphas, given is None, self.verbose)
-        if unit is None or self.alpha == "ebic":
-            return search.by_ebic(S, n, self.gamma)
-        X = unit * np.sqrt(len(unit))
-        if self.alpha == "cv":
-            splits = list(check_cv(self.cv).split(X))
-            if not splits or not all(len(rows) for split in splits for rows in split):
-                raise ValueError("cv must give folds with training and test rows.")
-            return search.by_cv(X, splits, offset=-np.log(sample.deviation).sum())
-        subsamples = draw_subsamples(len(X), n, self.n_subsamples, self.random_state)
-        return search.by_stars(X, subsamples, self.instability)
 
     @cached_property
     def partial_correlation_(self) -> np.ndarray:
@@ -350,12 +339,13 @@ class GraphicalLassoNetwork(NetworkEstimator):
         Returns
         -------
         ndarray of shape (n_samples, n_features)
-            Each cell's conditional mean given the rest of its row. With
-            ``method="nonparanormal"``, its conditional median.
+            Each cell's conditional mean given the other known cells of its row, which
+            also fills in the missing cells. Unless `method_` is "pearson", it is the
+            value that has the conditional mean of the scores.
         """
+        X = as_pandas(X)
         centred = self._centre(X)
-        residuals = centred @ self.precision_ / self.precision_.diagonal()
-        mean = self.location_ + centred - residuals
+        mean = self.location_ + leave_one_out_means(centred, self.precision_)
         if self._scores is not None:
             mean = self._scores.inverse_transform(mean)
         if isinstance(X, pd.DataFrame) and self._labels is not None:
@@ -363,14 +353,14 @@ class GraphicalLassoNetwork(NetworkEstimator):
         return mean
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean Gaussian log-likelihood of the rows.
+        """Return the mean Gaussian log-likelihood of the rows' known cells.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
-            Samples of the fitted variables. With ``method="nonparanormal"`` the
-            likelihood is that of their normal scores, so it cannot be compared with the
-            likelihood under ``method="pearson"``.
+            Samples of the fitted variables. Unless `method_` is "pearson", the
+            likelihood is that of their scores, scaled to the columns' own means and
+            variances.
         y : None
             Ignored.
 
@@ -378,10 +368,7 @@ class GraphicalLassoNetwork(NetworkEstimator):
         -------
         float
         """
-        centred = self._centre(X)
-        distance = np.vdot(centred @ self.precision_, centred) / len(centred)
-        constant = self.n_features_in_ * np.log(2 * np.pi)
-        return float(log_determinant(self.precision_) - distance - constant) / 2
+        return mean_log_likelihood(self._centre(as_pandas(X)), self.precision_)
 
     def _centre(self, X: Any) -> np.ndarray:
         """Return new rows in the fitted order of columns, minus the fitted means."""

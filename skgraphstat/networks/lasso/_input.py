@@ -1,15 +1,16 @@
 """Check the graphical lasso's input, and bring it to the scale of correlations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._stats._autocorrelation import effective_sample_size, is_time_series
+from ..._base import as_pandas
 from .._linalg import log_determinant, shrink
-from .._standardize import NormalScores, correlation_matrix, standardize
-from .._validation import SampleTable, read_samples, read_table
+from .._standardize import ScoreMap, standardize
+from .._validation import SampleTable, read_table
+from ..estimate._estimate import CorrelationEstimate
 from ._kernels import to_correlation
 
 MAX_VARIABLES = 20_000
@@ -23,8 +24,8 @@ _ASYMMETRY = 1e-6
 class LassoInput:
     """The sample moments to which the graphical lasso is fitted.
 
-    `unit` holds the centred columns of length 1, and is None for a precomputed matrix.
-    `scores` is the nonparanormal transformation, if one was applied.
+    `estimate` is None for a precomputed matrix. `n_samples` is the number of rows, and
+    `n_independent` the number of complete, independent rows that they are worth.
     """
 
     table: SampleTable
@@ -32,16 +33,10 @@ class LassoInput:
     mean: np.ndarray
     deviation: np.ndarray
     n_samples: float
-    unit: np.ndarray | None = None
-    scores: NormalScores | None = None
-    n_effective: float | None = None  # This is set only for a time series.
+    n_independent: float
+    estimate: CorrelationEstimate | None = None
 
-    @property
-    def n_independent(self) -> float:
-        """The effective sample size of a time series, or else the number of rows."""
-        return self.n_effective or self.n_samples
-
-    def __post_init__(self) -> None:
+    def refuse_extreme_units(self) -> None:
         exponent = np.abs(np.log(np.maximum(self.deviation, 1e-300)))
         if exponent.max() > np.log(_LARGEST_DEVIATION):
             column = exponent.argmax()
@@ -52,23 +47,53 @@ class LassoInput:
             )
 
 
-def from_table(X: Any, nonparanormal: bool) -> LassoInput:
-    table = read_samples(X, min_rows=2, max_columns=MAX_VARIABLES)
-    scores = NormalScores.fit(table.values) if nonparanormal else None
-    values = table.values if scores is None else scores.transform(table.values)
-    unit, mean, deviation = standardize(values)
+def from_estimate(estimate: CorrelationEstimate, pairwise: bool = False) -> LassoInput:
+    """Give the scores the means and variances of the columns that they stand for.
+
+    With `pairwise`, missing cells are left out pair by pair, and every row counts.
+    """
+    mean, deviation = _column_moments(estimate)
+    n_independent = estimate.n_independent
+    if pairwise:
+        S = estimate.pairwise_matrix
+        n_independent = estimate.n_rows / estimate.serial_inflation
+    else:
+        S, moments = estimate.matrix, estimate.moments
+        mean = mean + deviation * moments.mean
+        deviation = deviation * np.sqrt(moments.covariance.diagonal())
     return LassoInput(
-        table, correlation_matrix(unit), mean, deviation, len(unit), unit, scores
+        estimate.table, S, mean, deviation, estimate.n_rows, n_independent, estimate
     )
 
 
+def score_map(estimate: CorrelationEstimate | None) -> ScoreMap | None:
+    """Return the map from values to the scores that are modelled, if they differ."""
+    if estimate is None or estimate.method == "pearson":
+        return None
+    mean, deviation = _column_moments(estimate)
+    return ScoreMap.fit(estimate.table.values, mean + deviation * estimate.z_scores)
+
+
+def _column_moments(estimate: CorrelationEstimate) -> tuple[np.ndarray, np.ndarray]:
+    if estimate.method == "pearson":
+        return estimate.standardized[1:]
+    return standardize(estimate.table.values)[1:]
+
+
 def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
+    X = as_pandas(X)
     table = read_table(X, max_columns=MAX_VARIABLES)
     matrix = table.values
     if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
         raise ValueError(
             "covariance='precomputed' needs a square matrix of at least 2 variables; "
             f"got shape {matrix.shape}. For a table of samples, use covariance=None."
+        )
+    if np.isnan(matrix).any():
+        raise ValueError(
+            f"{table.name(np.isnan(matrix).any(axis=0).argmax())} of the precomputed "
+            "matrix has a missing value (NaN). Fill in both of its triangles, or fit "
+            "the table of samples, whose cells may be missing."
         )
     if isinstance(X, pd.DataFrame) and set(X.index) == set(X.columns):
         matrix = matrix[X.index.get_indexer(X.columns)]
@@ -86,15 +111,8 @@ def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
             "triangles; for a table of samples, use covariance=None."
         )
     np.fill_diagonal(correlation, 1)
-    mean = np.zeros(len(matrix))
-    return LassoInput(table, correlation, mean, deviation, n_samples or np.inf)
-
-
-def allow_for_time(sample: LassoInput, time_series: bool | str) -> LassoInput:
-    """Add the effective sample size, if the rows count as a time series."""
-    if sample.unit is None or not is_time_series(sample.unit, time_series):
-        return sample
-    return replace(sample, n_effective=effective_sample_size(sample.unit))
+    n = n_samples or np.inf
+    return LassoInput(table, correlation, np.zeros(len(matrix)), deviation, n, n)
 
 
 def refuse_indefinite(sample: LassoInput, alpha: float) -> None:
@@ -103,14 +121,14 @@ def refuse_indefinite(sample: LassoInput, alpha: float) -> None:
     The penalty lets the estimate differ from the matrix, so slightly negative
     eigenvalues do no harm.
     """
-    if sample.unit is not None:
+    if sample.estimate is not None:
         return
     amount = min(max(alpha / 2, 1e-9), 0.5)
     if log_determinant(shrink(sample.correlation, amount)) == -np.inf:
         raise ValueError(
             "The precomputed covariance matrix has negative eigenvalues, as a rounded "
-            "or pairwise-complete one can. Compute it from complete rows at full "
-            "precision, or give a larger number as alpha."
+            "or pairwise-complete one can. Fit the table of samples, whose cells may "
+            "be missing, or give a larger number as alpha."
         ) from None
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._linalg import SingularError, invert, shrink
+from ..estimate._estimate import CorrelationEstimate
 from ._solver import LassoSolution, LassoSolver, WeightedEdges
 
 # If a variable's residual variance in a refit is below this, the likelihood is taken to
@@ -63,12 +64,14 @@ def pruned_penalty(
     edges: WeightedEdges,
     n_samples: float,
     gamma: float,
+    estimate: CorrelationEstimate | None,
 ) -> np.ndarray:
     """Return `alpha` as a matrix that is infinite on all pairs but the needed edges.
 
     Each variable is regressed on its neighbours without a penalty, and the weakest
     neighbour is dropped for as long as that lowers the regression's extended BIC. An
-    edge is needed if it stays in the regression of either of its variables.
+    edge is needed if it stays in the regression of either of its variables. The
+    table's `estimate` gives each pair its own sample size and null distribution.
     """
     S = shrink(S, refit_shrinkage(n_samples))
     cost = np.log(n_samples) + 2 * gamma * np.log(len(S))
@@ -77,7 +80,9 @@ def pruned_penalty(
     for variable in np.flatnonzero(kept.any(axis=1)):
         members = np.r_[variable, np.flatnonzero(kept[variable])]
         precision = invert(S[np.ix_(members, members)])
-        kept[variable, members[1:]] = _needed(precision, n_samples, cost)
+        kept[variable, members[1:]] = _needed(
+            precision, members, n_samples, cost, estimate
+        )
     kept |= kept.T
     np.fill_diagonal(kept, True)
     if np.ndim(alpha):
@@ -85,16 +90,33 @@ def pruned_penalty(
     return np.where(kept, alpha, np.inf)
 
 
-def _needed(precision: np.ndarray, n_samples: float, cost: float) -> np.ndarray:
-    """Tell which predictors of the first variable survive backward elimination."""
+def _needed(
+    precision: np.ndarray,
+    members: np.ndarray,
+    n_samples: float,
+    cost: float,
+    estimate: CorrelationEstimate | None,
+) -> np.ndarray:
+    """Tell which predictors of the first member survive backward elimination."""
+    sizes, tails, noisy = np.full(len(members), float(n_samples)), None, False
+    if estimate is not None:
+        sizes, tails = estimate.sample_sizes(members[0])[members], estimate.tails
+        noisy = not estimate.uses_em and bool(estimate.noise.any())
     left = np.arange(1, len(precision))
     while len(left):
-        squares = precision[0, left] ** 2 / (precision[0, 0] * precision[left, left])
-        if -(n_samples - len(left)) * np.log1p(-squares.min()) > cost:
+        r = -precision[0, left] / np.sqrt(precision[0, 0] * precision[left, left])
+        n = sizes[left]
+        if estimate is not None and noisy:
+            weights = estimate.row_weights(precision, members)
+            n = np.maximum(n * weights[0] * weights[left], 2)
+        if tails is not None:
+            r = tails.gaussian_equivalent(r, members[0], members[left], n)
+        gains = -np.maximum(n - len(left), 1e-9) * np.log1p(-r * r)
+        if gains.min() > cost:
             break
-        weakest = left[squares.argmin()]
+        weakest = left[gains.argmin()]
         row = precision[weakest]
         # The Schur complement is the precision matrix without the weakest predictor.
         precision = precision - np.outer(row, row / row[weakest])
         left = left[left != weakest]
-    return np.isin(np.arange(1, len(precision)), left)
+    return np.bincount(left, minlength=len(precision))[1:] > 0

@@ -12,7 +12,8 @@ from scipy import sparse
 from ..._runtime import RandomStateLike, parallel_map, progress, spawn_seeds
 from ..._stats import fisher_z
 from .._linalg import shrink
-from .._standardize import correlation_matrix
+from ..estimate._estimate import CorrelationEstimate
+from ..estimate._missing import mean_log_likelihood
 from ._refit import is_supported, refit_shrinkage
 from ._solver import LassoSolution, LassoSolver, WeightedEdges
 
@@ -30,6 +31,8 @@ _PATIENCE = 4
 _ALPHAS_PER_TASK = 3
 # The tolerance on folds and subsamples. It moves scores far less than their noise does.
 _RESAMPLE_TOL = 1e-3
+# The grid of qgraph's EBICglasso, as shares of the largest penalty.
+_QGRAPH_GRID = np.geomspace(1, 0.01, 100)
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,26 @@ class PenaltySearch:
                 break
         return ScoredPath(alphas[: len(path)], path, {"ebic": scores}, best, converged)
 
-    def by_cv(self, X: np.ndarray, splits: Sequence[Any], offset: float) -> ScoredPath:
+    def by_penalized_ebic(
+        self, S: np.ndarray, n_samples: float, gamma: float
+    ) -> ScoredPath:
+        """Score each penalised fit by its own extended BIC, as qgraph does."""
+        edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
+        alphas: Any = progress(self.alphas, self.verbose, "EBIC")
+        fits, converged = self.solver.map_path(
+            lambda fit: (fit.edges(), fit.deviance(S)), S, alphas
+        )
+        path = [edges for edges, _ in fits]
+        scores = [n_samples * fit[1] + edge_cost * len(fit[0][0]) for fit in fits]
+        best = int(np.argmin(scores))
+        return ScoredPath(self.alphas, path, {"ebic": scores}, best, converged)
+
+    def by_cv(
+        self, X: CorrelationEstimate, splits: Sequence[Any], offset: float
+    ) -> ScoredPath:
         """Score each penalty by the mean log-likelihood of held-out rows.
 
-        X is standardised, and `offset` takes log-likelihoods back to the data's scale.
+        X has standardised scores, and `offset` takes log-likelihoods back to the data's scale.
         """
         scores, converged = np.empty((len(splits), 0)), True
         for new_scores, all_converged in self._in_rounds(_score_fold, X, splits):
@@ -108,14 +127,14 @@ class PenaltySearch:
         return self._fit_all_rows(X, columns, mean.argmax(), converged)
 
     def by_stars(
-        self, X: np.ndarray, subsamples: Sequence[np.ndarray], threshold: float
+        self, X: CorrelationEstimate, subsamples: Sequence[np.ndarray], threshold: float
     ) -> ScoredPath:
         """Find the smallest penalty at which the edges are stable across subsamples.
 
         Instability is the mean over pairs of ``2 f (1 - f)``, where f is the proportion
         of subsamples that have the edge (Liu, Roeder and Wasserman, NeurIPS 2010).
         """
-        n_pairs = X.shape[1] * (X.shape[1] - 1) / 2
+        n_pairs = len(X.n_known) * (len(X.n_known) - 1) / 2
         instability, converged = [], True
         for found, all_converged in self._in_rounds(_find_edges, X, subsamples):
             for pairs in zip(*found, strict=True):
@@ -130,7 +149,10 @@ class PenaltySearch:
         return self._fit_all_rows(X, {"instability": instability}, best, converged)
 
     def _in_rounds(
-        self, function: Callable[..., Any], X: np.ndarray, resamples: Sequence[Any]
+        self,
+        function: Callable[..., Any],
+        X: CorrelationEstimate,
+        resamples: Sequence[Any],
     ) -> Iterator[tuple[Any, bool]]:
         """Solve all resamples for a few penalties a round, until the caller stops.
 
@@ -145,10 +167,10 @@ class PenaltySearch:
             yield [values for values, _ in results], all(ok for _, ok in results)
 
     def _fit_all_rows(
-        self, X: np.ndarray, scores: dict[str, Any], best: Any, converged: bool
+        self, X: CorrelationEstimate, scores: dict[str, Any], best: Any, converged: bool
     ) -> ScoredPath:
         """Find the edges of the whole table at each penalty that has a score."""
-        S, alphas = _moments(X)[0], self.alphas[: min(map(len, scores.values()))]
+        S, alphas = X.matrix, self.alphas[: min(map(len, scores.values()))]
         edges, all_converged = self.solver.map_path(LassoSolution.edges, S, alphas)
         return ScoredPath(alphas, edges, scores, int(best), converged and all_converged)
 
@@ -160,6 +182,8 @@ def default_alphas(S: np.ndarray, criterion: str) -> np.ndarray:
     correlations of strongly dependent variables lie close together.
     """
     largest = max(float(np.abs(np.triu(S, 1)).max()), 1e-3)
+    if criterion == "ebicglasso":
+        return largest * _QGRAPH_GRID
     shares = 10 ** -(_CV_GRID if criterion == "cv" else _EDGE_GRID)
     alphas = np.r_[largest, np.tanh(fisher_z(min(largest, 0.9999)) * shares)]
     return alphas[alphas >= _LEAST_CV_ALPHA] if criterion == "cv" else alphas
@@ -185,31 +209,45 @@ def path_matrices(
     return [upper + upper.T for upper in uppers]
 
 
-def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the correlations, means and deviations of some standardised rows."""
-    mean = X.mean(axis=0)
-    centred = X - mean
-    deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
-    # A column that is constant on these rows is uncorrelated, and keeps its variance.
-    deviation[deviation < 1e-8] = 1
-    return correlation_matrix(centred / (deviation * np.sqrt(len(X)))), mean, deviation
+def with_fixed_scores(estimate: CorrelationEstimate) -> CorrelationEstimate:
+    """Return an estimate whose resamples keep the whole table's standardised scores."""
+    if estimate.ordinal is not None:
+        return estimate
+    return replace(estimate, method="pearson").for_values(estimate.z_scores)
 
 
 def _score_fold(
-    solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, split: tuple[Any, Any]
+    solver: LassoSolver,
+    X: CorrelationEstimate,
+    alphas: np.ndarray,
+    split: tuple[Any, Any],
 ) -> tuple[list[float], bool]:
     """Fit a fold's training rows, and return its test rows' mean log-likelihoods."""
-    S, mean, deviation = _moments(X[split[0]])
-    held_out = (X[split[1]] - mean) / deviation
-    scatter = held_out.T @ held_out / len(held_out)
+    train, test = X.take(split[0]), X.take(split[1])
+    S, (_, mean, deviation) = train.matrix, train.standardized
+    if X.ordinal is not None:  # The latent variables are seen only in correlations.
+        scatter, deviation = test.matrix, np.ones(len(S))
+    else:
+        # A column that is constant on these rows keeps the whole table's variance.
+        deviation = np.where(deviation < 1e-8, 1, deviation)
+        held_out = (test.scores - mean) / deviation
+        if test.missing is not None:
+            offset = test.n_known @ np.log(deviation) / test.n_rows
+            return solver.map_path(
+                lambda fit: mean_log_likelihood(held_out, fit.precision) - offset,
+                S,
+                alphas,
+            )
+        scatter = held_out.T @ held_out / len(held_out)
     constant = len(S) * np.log(2 * np.pi) + 2 * np.log(deviation).sum()
     deviances, converged = solver.map_path(lambda fit: fit.deviance(scatter), S, alphas)
     return [-(deviance + constant) / 2 for deviance in deviances], converged
 
 
 def _find_edges(
-    solver: LassoSolver, X: np.ndarray, alphas: np.ndarray, rows: np.ndarray
+    solver: LassoSolver, X: CorrelationEstimate, alphas: np.ndarray, rows: np.ndarray
 ) -> tuple[list[np.ndarray], bool]:
     """Fit a subsample, and return its edges at each penalty as one number a pair."""
-    path, converged = solver.map_path(LassoSolution.edges, _moments(X[rows])[0], alphas)
-    return [sources * X.shape[1] + targets for sources, targets, _ in path], converged
+    S = X.take(rows).matrix
+    path, converged = solver.map_path(LassoSolution.edges, S, alphas)
+    return [sources * len(S) + targets for sources, targets, _ in path], converged

@@ -22,6 +22,9 @@ class TestPartialCorrelationNetwork(TableChecks):
     estimator = PartialCorrelationNetwork()
 
 
+TEXTBOOK = {"method": "pearson", "test": "fisher", "time_series": False}
+
+
 def fisher(r, freedom):
     return 2 * stats.norm.sf(np.abs(np.arctanh(r)) * np.sqrt(freedom))
 
@@ -38,13 +41,13 @@ def one_factor(n_samples, n_variables, seed=0):
 )
 def test_ecoli_counts_equal_r(ecoli, correction, n_edges, n_partial):
     # R 4.5's cor and p.adjust; 5227 and 25 are also in Kolaczyk and Csardi, chapter 7
-    options = {"correction": correction, "time_series": False}
+    options = {"correction": correction} | TEXTBOOK
     assert len(CorrelationNetwork(**options).fit(ecoli).edges_) == n_edges
     assert len(PartialCorrelationNetwork(**options).fit(ecoli).edges_) == n_partial
 
 
 def assert_equals_the_dense_test(X, correction, level=0.05):
-    net = CorrelationNetwork(correction=correction, level=level, time_series=False)
+    net = CorrelationNetwork(correction=correction, level=level, **TEXTBOOK)
     edges = net.fit(X).edges_
     i, j = np.triu_indices(X.shape[1], 1)
     r = np.corrcoef(X.T)[i, j]
@@ -145,7 +148,7 @@ def partial_correlation(X, i, j, held):
 @pytest.mark.parametrize("p", [2, 3, 11])
 def test_partial_correlations_equal_those_of_residuals(order, p):
     X = chain_table(60, p).to_numpy()
-    net = PartialCorrelationNetwork(order, correction=None, time_series=False).fit(X)
+    net = PartialCorrelationNetwork(order, correction=None, **TEXTBOOK).fit(X)
     expected = []
     for i, j in itertools.combinations(range(p), 2):
         others = [k for k in range(p) if k not in (i, j)]

@@ -33,6 +33,9 @@ class TestStars(TableChecks):
     attributes = ("precision_", "path_")
 
 
+PLAIN = {"method": "pearson", "prune": False, "refit": False}
+
+
 def standard_precision(net, X):
     deviation = np.std(np.asarray(X), axis=0)
     return net.precision_ * np.outer(deviation, deviation)
@@ -93,13 +96,18 @@ def hard_tables():
 @pytest.mark.parametrize("alpha", [0.01, 0.1, "ebic"])
 def test_hard_tables(name, alpha):
     X = hard_tables()[name]
-    assert_optimal(GraphicalLassoNetwork(alpha).fit(X), X, 5e-4)
+    assert_optimal(GraphicalLassoNetwork(alpha, **PLAIN).fit(X), X, 5e-4)
+    default = GraphicalLassoNetwork(alpha).fit(X)
+    assert default.converged_
+    assert np.linalg.eigvalsh(standard_precision(default, X))[0] > 0
 
 
 @given(st.integers(0, 10**6), st.booleans())
 def test_generated_hard_problems(seed, diagonal):
     _, X, alpha = hard_problem(seed)
-    net = GraphicalLassoNetwork(alpha, penalize_diagonal=diagonal).fit(X[:, :25])
+    net = GraphicalLassoNetwork(alpha, penalize_diagonal=diagonal, **PLAIN).fit(
+        X[:, :25]
+    )
     assert_optimal(net, X[:, :25], min(1e-3, 5.1e-3 * net.alpha_))
 
 
@@ -186,8 +194,8 @@ def test_an_unconverged_fit_says_so_and_is_a_valid_model(max_iter):
 def test_the_default_recovers_planted_graphs(kind):
     X, truth = planted(kind, 100, 1000, seed=0, margin=0.67)
     net = GraphicalLassoNetwork().fit(X)
-    assert f1(net.adjacency_, truth) >= 0.95
-    again = GraphicalLassoNetwork(net.alpha_).fit(X)
+    assert f1(net.adjacency_, truth) >= 0.97
+    again = GraphicalLassoNetwork(net.alpha_, prune=True, refit=True).fit(X)
     assert_array_equal(again.precision_, net.precision_)
     counts = [matrix.nnz // 2 for matrix in net.path_partial_correlations_]
     assert counts == net.path_["n_edges"].tolist()
@@ -195,7 +203,7 @@ def test_the_default_recovers_planted_graphs(kind):
 
 def test_pruning_recovers_a_strongly_dependent_grid():
     X, truth = planted("grid", 100, 1000, seed=5, margin=0.2)
-    net = GraphicalLassoNetwork(prune=True).fit(X)
+    net = GraphicalLassoNetwork(refit=False).fit(X)
     plain = GraphicalLassoNetwork(net.alpha_).fit(X)
     assert f1(plain.adjacency_, truth) < 0.93
     assert f1(net.adjacency_, truth) > 0.97
@@ -244,7 +252,9 @@ def test_ebic_of_a_tree_has_a_closed_form():
 
 
 def test_ebic_finds_ecoli_edges_and_none_in_independent_series(ecoli):
-    assert len(GraphicalLassoNetwork(time_series=False).fit(ecoli).edges_) > 100
+    assert (
+        len(GraphicalLassoNetwork(time_series=False, **PLAIN).fit(ecoli).edges_) > 100
+    )
     X = autoregressive(np.random.default_rng(0).normal(size=(200, 30)), 0.8)
     net = GraphicalLassoNetwork().fit(X)
     assert net.time_series_

@@ -1,0 +1,1 @@
+"""The estimate of a table's correlations, which every network estimator takes."""
