@@ -79,9 +79,10 @@ def rows_are_series(unit: np.ndarray, values: np.ndarray, shapes: ColumnShapes) 
     weak = _autocorrelation(X) < (_MOST_LEFT if lead > _CLEAR_LEAD else _NEGLIGIBLE)
     if n_lost <= _MOST_LOST * n_edges:  # The choice changes the network little.
         return not (n_edges and (explained or weak))
-    # A short table may fit everything about equally well. It is taken for a series
-    # unless that would cost most of a sizeable network.
-    undecided = abs(lead) < 2 * _CLEAR_LEAD and n_lost > max(n_edges / 2, _MANY_EDGES)
+    # A short table with mild autocorrelation fits everything about equally well. It
+    # is taken for a series unless that would cost most of a sizeable network.
+    undecided = lead > -2 * _CLEAR_LEAD and _autocorrelation(X) < 2 * _MOST_LEFT
+    undecided &= n_lost > max(n_edges / 2, _MANY_EDGES)
     if explained or stepped or undecided:
         raise RowOrderError(
             "Neighbouring rows resemble each other, as they do both in a time series "
@@ -143,12 +144,18 @@ def _bic(
     return white + np.minimum(gain, 0)
 
 
+def _squares_and_products(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sums of squares, and of neighbours' products with reflected ends."""
+    changes, squares = np.diff(X, axis=0), np.einsum("ij,ij->j", X, X)
+    return squares, squares - np.einsum("ij,ij->j", changes, changes) / 2
+
+
 def _autoregression_bic(X: np.ndarray) -> float:
     """Return the better BIC of the autoregressions of order 1 and 2."""
-    lags = autocorrelations(X)
-    first = 1 - lags[0] ** 2
-    partial = (lags[1] - lags[0] ** 2) / first if len(lags) > 1 else 0
-    variances = np.array([first, first * (1 - partial**2)])
+    first = _squares_and_products(X)[1]
+    second = np.einsum("ij,ij->j", X[2:], X[:-2]) + X[0] * X[1] + X[-1] * X[-2]
+    left = np.maximum(1 - first**2, 1e-12)
+    variances = np.array([left, left - (second - first**2) ** 2 / left])
     return float(_bic(variances, 0 * variances, len(X), np.arange(1, 3)).min())
 
 
@@ -176,8 +183,7 @@ def _fit_steps(X: np.ndarray, weight: float) -> tuple[float, np.ndarray]:
         for first, last in (start, middle), (middle, stop):
             residuals[first:last] -= residuals[first:last].mean(axis=0)
             splits[first, last] = _best_split(residuals[first:last])
-        variances = np.einsum("ij,ij->j", residuals, residuals)
-        lagged = np.einsum("ij,ij->j", residuals[1:], residuals[:-1])
+        variances, lagged = _squares_and_products(residuals)
         # Choosing the row of a step is worth two parameters, which the columns share.
         score = weight * float(_bic(variances, lagged, n, count)) + 2 * count * np.log(
             n / count

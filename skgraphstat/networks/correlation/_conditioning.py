@@ -90,8 +90,8 @@ def _invert_or_explain(estimate: CorrelationEstimate) -> np.ndarray:
     if n_lacking > 1:
         raise ValueError(
             f"The table as a whole lacks rank: its {p} columns span only about "
-            f"{p - n_lacking} dimensions, as filtered or smoothed series do, so partial "
-            f"correlations given all other variables do not exist. {remedy}"
+            f"{p - n_lacking} dimensions, as filtered or smoothed series do, so "
+            f"partial correlations given all other variables do not exist. {remedy}"
         )
     factor, failed = lapack.dpotrf(R)
     column = factor.diagonal()[: failed or p].argmin()

@@ -114,7 +114,7 @@ class PenaltySearch:
     ) -> ScoredPath:
         """Score each penalty by the mean log-likelihood of held-out rows.
 
-        X has standardised scores, and `offset` takes log-likelihoods back to the data's scale.
+        X is standardised, and `offset` takes log-likelihoods back to the data's scale.
         """
         scores, converged = np.empty((len(splits), 0)), True
         for new_scores, all_converged in self._in_rounds(_score_fold, X, splits):
