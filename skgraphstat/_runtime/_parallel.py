@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -36,10 +37,13 @@ def parallel_map(
         if n_jobs == 1 or effective_n_jobs(n_jobs) == 1:
             results = map(function, tasks)
         else:
+            # The multiprocessing backend cannot hand over results as they come.
+            backend, _ = get_active_backend(prefer="threads")
+            streams = verbose and backend.supports_return_generator
             parallel = Parallel(
                 n_jobs=n_jobs,
                 prefer="threads",
-                return_as="generator" if verbose else "list",
+                return_as="generator" if streams else "list",
                 max_nbytes=None,  # a read-only memory map would compile kernels again
             )
             results = parallel(delayed(_run)(function, task) for task in tasks)

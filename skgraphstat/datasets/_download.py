@@ -1,10 +1,15 @@
 """Locate the cache folder, and download files into it."""
 
+import hashlib
 import os
+import tempfile
+import warnings
 from http.client import HTTPException
 from pathlib import Path
+from urllib.request import urlopen
 
-from sklearn.datasets import fetch_file
+# A download is given up when the server has sent nothing for this many seconds.
+TIMEOUT = 30.0
 
 
 def get_data_home(data_home: str | os.PathLike[str] | None = None) -> Path:
@@ -37,12 +42,29 @@ def cached_file(
     """Return the cache's copy of ``url``, downloading it if it is absent or damaged."""
     folder = get_data_home(data_home)
     name = url.rpartition("/")[2]
+    path = folder / name
+    if path.is_file():
+        if _matches(path.read_bytes(), sha256):
+            return path
+        message = f"{path} has the wrong SHA256 checksum, so it is downloaded again."
+        warnings.warn(message, stacklevel=2)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return fetch_file(url, folder, name, sha256, n_retries=0)
+        with urlopen(url, timeout=TIMEOUT) as response:
+            data = response.read()
+        if not _matches(data, sha256):
+            raise OSError(f"its SHA256 checksum is not {sha256}")
+        # The file gets its name only when it is whole.
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            Path(scratch, name).write_bytes(data)
+            return Path(scratch, name).replace(path)
     except (OSError, HTTPException) as error:
         raise OSError(
             f"Could not download {url} ({error}). Try again, or get that file another "
-            f"way and save it as {folder / name}. The environment variable "
+            f"way and save it as {path}. The environment variable "
             "SKGRAPHSTAT_DATA chooses the folder."
         ) from error
+
+
+def _matches(data: bytes, sha256: str | None) -> bool:
+    return sha256 is None or hashlib.sha256(data).hexdigest() == sha256

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 from skgraphstat.datasets import (
+    _download,
     _sand,
     _tudataset,
     fetch_ecoli,
@@ -31,6 +32,11 @@ class Handler(BaseHTTPRequestHandler):
         body = self.server.files.get(self.path[1:])
         if body is None:
             self.send_error(404)
+        elif self.path.startswith(
+            "/stalls"
+        ):  # It sends the start of a reply, and waits.
+            self.wfile.write(body)
+            self.server.done.wait()
         else:
             self.send_response(200)
             self.end_headers()
@@ -44,6 +50,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests = {}, []
+        server.done = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr(_sand, "BASE_URL", server.url)
         monkeypatch.setattr(_tudataset, "BASE_URL", server.url)
@@ -51,6 +58,7 @@ def server(monkeypatch, tmp_path):
         monkeypatch.setenv("SKGRAPHSTAT_DATA", str(tmp_path / "cache"))
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
+        server.done.set()
         server.shutdown()
 
 
@@ -108,6 +116,23 @@ def test_a_failed_download_says_which_file_to_put_where(server, files):
         fetch_fblog()
     assert f"{server.url}/fblog.rda" in str(caught.value)
     assert str(get_data_home() / "fblog.rda") in str(caught.value)
+    assert not list(get_data_home().iterdir())
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"",
+        b"HTTP/1.0 200 OK\r\nContent-",
+        b"HTTP/1.0 200 OK\r\nContent-Length: 9\r\n\r\npart",
+        b"HTTP/1.0 200 OK\r\n\r\npart",
+    ],
+)
+def test_a_stalled_download_times_out(server, monkeypatch, start):
+    monkeypatch.setattr(_download, "TIMEOUT", 0.05)
+    server.files["stalls.zip"] = start
+    with pytest.raises(OSError, match=r"timed out.*save it as"):
+        fetch_tudataset("stalls")
     assert not list(get_data_home().iterdir())
 
 

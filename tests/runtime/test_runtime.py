@@ -4,6 +4,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -125,3 +126,17 @@ def test_an_error_names_its_subject_once_and_keeps_its_class():
         errors_about("Graph 3"),
     ):
         raise TypeError("No nodes.")
+
+
+class ListOnlyBackend(joblib.parallel.ThreadingBackend):
+    supports_retrieve_callback = False
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize(
+    "backend", ["multiprocessing", "threading", "sequential", ListOnlyBackend()]
+)
+def test_a_progress_bar_on_any_backend(backend, capsys):
+    with joblib.parallel_config(backend=backend):
+        assert parallel_map(abs, [-1, -2, 3], n_jobs=2, verbose=1) == [1, 2, 3]
+    assert "3/3" in capsys.readouterr().err

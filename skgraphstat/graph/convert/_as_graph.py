@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from typing import Any
 
 import networkx as nx
@@ -11,13 +12,13 @@ from scipy import sparse
 
 from .._data import GraphData
 from ._containers import as_pandas
-from ._edge_lists import from_edge_list
-from ._frame_layout import labelled_matrix
 from ._graph_libraries import from_graph_data, from_igraph, from_networkx
-from ._labels import as_index
 from ._matrices import from_matrix
 from ._modes import from_incidence, with_declared_modes
 from ._rosters import join_roster
+from .tables._edge_columns import TableOptions, edge_columns, sample_of
+from .tables._edge_lists import from_edge_list
+from .tables._matrix_layout import incidence_matrix, incidence_start, labelled_matrix
 
 
 def as_graph(
@@ -25,8 +26,10 @@ def as_graph(
     *,
     nodes: Any = None,
     directed: bool | None = None,
-    weight: str | None = "weight",
+    weight: str | int | None = "weight",
     bipartite: bool | None = None,
+    source: Any = None,
+    target: Any = None,
 ) -> GraphData:
     """Convert a graph, in any container, to a :class:`GraphData`.
 
@@ -37,9 +40,8 @@ def as_graph(
     ----------
     X : graph
         A networkx or igraph graph; a dense or sparse adjacency matrix, where NaN marks
-        an unobserved pair; a DataFrame that is a labelled square matrix or an edge
-        list; or a `GraphData`. An edge list's ends are the columns ``source`` and
-        ``target`` (or ``from`` and ``to``, and the like), or else its first two.
+        an unobserved pair; a data frame (pandas, polars, Arrow...) that is a labelled
+        matrix or an edge list; or a `GraphData`.
     nodes : list of labels or DataFrame, optional
         The roster, which lists every node, including isolated ones, in the order that
         you want. It is joined to the graph by label. In a table, the ids are taken from
@@ -52,13 +54,21 @@ def as_graph(
         is asymmetric. An edge list is undirected if no pair, or every pair, is listed
         both ways; otherwise you must choose. With False, two nodes are joined if there
         is an arc between them in either direction.
-    weight : str or None, default="weight"
-        The edge attribute or column that holds weights. With None every edge weighs 1.
+    weight : str, int or None, default="weight"
+        The edge attribute that holds weights, or the name or position of such a column.
+        With None every edge weighs 1.
     bipartite : bool, optional
         Whether the graph is two-mode. By default it is if it says so, by networkx's
         node attribute ``bipartite`` or igraph's ``type``. With True a matrix is an
-        incidence matrix, whose rows are mode 0 and come first. If the two modes share
-        an id, every label is a pair ``(mode, id)``. With False modes are ignored.
+        incidence matrix, whose rows are mode 0 and come first, and an edge list's
+        sources are mode 0. If the two modes share an id, every label is a pair
+        ``(mode, id)``. With False modes are ignored.
+    source, target : column label or position, optional
+        An edge list's ends. By default they are the columns ``source`` and ``target``
+        (or ``from`` and ``to``, and the like), or else the first two, if no other
+        column could be meant. For a table of nominations, `target` is a list of
+        columns, in which a blank cell is no nomination. Nominations are directed if
+        some are returned and some are not.
 
     Returns
     -------
@@ -89,25 +99,22 @@ def as_graph(
     check_options(directed, weight, bipartite)
     bipartite = None if bipartite is None else bool(bipartite)
     X = as_pandas(X)
+    if isinstance(X, pd.DataFrame):
+        options = TableOptions(nodes, directed, weight, bipartite, source, target)
+        return _from_table(X, options)
+    if source is not None or target is not None or isinstance(weight, int):
+        raise TypeError(
+            "source, target and a position as weight name an edge list's columns, so X "
+            f"must be a DataFrame; got {type(X).__name__}."
+        )
     declaring: tuple[str, ...] = ()  # the node attributes that may declare modes
-    directed = None if directed is None else bool(directed)
     if isinstance(X, GraphData):
         graph = from_graph_data(X, directed, weight)
     elif isinstance(X, np.ndarray | list | tuple) or sparse.issparse(X):
-        graph = (from_incidence if bipartite else from_matrix)(
-            X, None, directed, weight
-        )
+        convert = from_incidence if bipartite else from_matrix
+        graph = convert(X, None, directed, weight)
     elif isinstance(X, nx.Graph):
         graph, declaring = from_networkx(X, directed, weight), ("bipartite",)
-    elif isinstance(X, pd.DataFrame) and bipartite:
-        numbered = all(isinstance(axis, pd.RangeIndex) for axis in X.axes)
-        sides = None if numbered else (as_index(X.index), as_index(X.columns))
-        graph = from_incidence(X.to_numpy(), sides, directed, weight)
-    elif isinstance(X, pd.DataFrame):
-        matrix = labelled_matrix(X)
-        if matrix is None:
-            return from_edge_list(X, nodes, directed, weight)
-        graph = from_matrix(*matrix, directed, weight)
     elif "igraph" in sys.modules and isinstance(X, sys.modules["igraph"].Graph):
         graph, declaring = from_igraph(X, directed, weight), ("bipartite", "type")
     elif isinstance(X, str | os.PathLike):
@@ -119,9 +126,22 @@ def as_graph(
             f"Cannot make a graph from {type(X).__name__}. Pass a networkx or igraph "
             "graph, an adjacency matrix, or an edge list as a DataFrame."
         )
-    labelled = graph._nodes is not None
-    graph = with_declared_modes(graph, bipartite, declaring)
-    return graph if nodes is None else join_roster(graph, nodes, labelled)
+    return join_roster(with_declared_modes(graph, bipartite, declaring), nodes)
+
+
+def _from_table(table: pd.DataFrame, options: TableOptions) -> GraphData:
+    """Convert a DataFrame, which may be a matrix or an edge list."""
+    names, sample = list(table.columns), partial(sample_of, table)
+    directed, weight = options.directed, None if options.weight is None else "weight"
+    if options.bipartite and not options.names_ends:
+        indexed = any(table.index.names) or table.index.dtype.kind not in "iu"
+        if (start := incidence_start(names, sample(), indexed)) is not None:
+            graph = from_incidence(*incidence_matrix(table, start), directed, weight)
+            return join_roster(graph, options.nodes)
+    elif not options.names_ends and (matrix := labelled_matrix(table)) is not None:
+        return join_roster(from_matrix(*matrix, directed, weight), options.nodes)
+    headed = names != list(range(len(names)))
+    return from_edge_list(table, edge_columns(names, sample, options, headed), options)
 
 
 def check_options(directed: Any, weight: Any, bipartite: Any = None) -> None:
@@ -129,7 +149,8 @@ def check_options(directed: Any, weight: Any, bipartite: Any = None) -> None:
     for name, value in (("directed", directed), ("bipartite", bipartite)):
         if not (value is None or isinstance(value, bool | np.bool_)):
             raise TypeError(f"{name} must be True, False or None; got {value!r}.")
-    if not (weight is None or isinstance(weight, str)):
+    if not isinstance(weight, str | int | None) or isinstance(weight, bool):
         raise TypeError(
-            f"weight must be the name of an edge attribute, or None; got {weight!r}."
+            "weight must be the name of an edge attribute, the position of a column, "
+            f"or None; got {weight!r}."
         )

@@ -39,11 +39,13 @@ class EdgeArrays:
             _take(self.attributes, rows),
         )
 
-    def both_ways(self) -> "EdgeArrays":
-        """Return these edges, and then their reverses."""
-        twice = self[np.tile(np.arange(len(self.sources)), 2)]
-        sources = np.concatenate([self.sources, self.targets])
-        targets = np.concatenate([self.targets, self.sources])
+    def both_ways(self, rows: np.ndarray | None = None) -> "EdgeArrays":
+        """Return these edges, and then the reverses of all, or of those in `rows`."""
+        every = np.arange(len(self.sources))
+        rows = every if rows is None else rows
+        twice = self[np.concatenate([every, rows])]
+        sources = np.concatenate([self.sources, self.targets[rows]])
+        targets = np.concatenate([self.targets, self.sources[rows]])
         return EdgeArrays(sources, targets, twice.weights, twice.attributes)
 
 

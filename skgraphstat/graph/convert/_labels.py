@@ -31,7 +31,7 @@ def all_whole(values: np.ndarray) -> bool:
     return bool(((np.abs(values) <= 2**53) & (values == np.rint(values))).all())
 
 
-def as_text(labels: pd.Index) -> pd.Index:
+def as_text(labels: pd.Index | pd.Series) -> pd.Index:
     """Return labels as text, in which 3, 3.0 and "3" agree."""
     return pd.Index(
         [

@@ -9,9 +9,10 @@ from scipy import sparse
 from .._data import CSR, GraphData, check_size
 from ._assemble import ROUNDING, EdgeArrays, assemble, warn_of_loops
 from ._containers import as_pandas
+from ._labels import all_whole
 
-# Entries below this fraction of the largest entry may be zeros with rounding error, in
-# double and in single precision.
+# Entries below this fraction of a typical large entry may be zeros with rounding error,
+# in double and in single precision.
 DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
 
 
@@ -151,14 +152,23 @@ def _symmetrized(csr: CSR, noise: float) -> CSR | None:
         # Most asymmetric matrices are revealed by their first entries, so try those.
         for stop in (64, None):
             opposite = np.asarray(matrix[csr.indices[:stop], rows[:stop]]).ravel()
-            if not _close(values[:stop], opposite, floor):
+            if not _close(values[:stop], opposite, floor).all():
                 return None
-    elif not _close(values, opposite, floor):
+    elif not _close(values[:64], opposite[:64], floor).all():
         return None
 
-    unequal = values != opposite
-    means = np.where(unequal, values / 2 + opposite / 2, values)
-    noisy = unequal & (np.maximum(sizes, np.abs(opposite)) <= 2 * floor)
+    means = np.where(values != opposite, values / 2 + opposite / 2, values)
+    far = ~_close(values, opposite, 0.0)
+    if not far.any():
+        return csr._replace(weights=means)
+    # A few large weights must not make the others look like rounding error, so measure
+    # it against as many entries as there are nodes. Whole numbers are never such error.
+    largest = np.sort(sizes[np.isfinite(sizes)])[-csr.n_nodes :]
+    floor = noise * largest[0] if len(largest) else 0.0
+    one, other = values[far], opposite[far]
+    if not _close(one, other, floor).all() or (all_whole(one) and all_whole(other)):
+        return None
+    noisy = far & (np.maximum(sizes, np.abs(opposite)) <= 2 * floor)
     if not noisy.any():
         return csr._replace(weights=means)
     matrix.data = np.where(noisy, 0.0, means)
@@ -166,9 +176,7 @@ def _symmetrized(csr: CSR, noise: float) -> CSR | None:
     return CSR.from_scipy(matrix)
 
 
-def _close(values: np.ndarray, opposite: np.ndarray, floor: float) -> bool:
+def _close(values: np.ndarray, opposite: np.ndarray, floor: float) -> np.ndarray:
     with np.errstate(over="ignore", invalid="ignore"):  # infinities are refused later
         near = np.abs(values - opposite) <= ROUNDING * np.abs(values) + floor
-    if near.all():
-        return True
-    return bool((near | (np.isnan(values) & np.isnan(opposite))).all())
+    return near if near.all() else near | (np.isnan(values) & np.isnan(opposite))

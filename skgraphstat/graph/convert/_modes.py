@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .._data import GraphData
 from ._assemble import EdgeArrays, assemble, name_pair, plain
-from ._labels import as_text
+from ._labels import as_index, as_text, is_blank
 from ._matrices import as_matrix
 
 # With bipartite=True, a node attribute of one of these names gives the modes.
@@ -45,12 +45,14 @@ def sorted_modes(n_first: int, n_second: int) -> np.ndarray:
 def joined_labels(first: pd.Index, second: pd.Index) -> pd.Index:
     """Return the labels of both modes. If they share an id, each is (mode, id)."""
     for side, name in ((first, "rows"), (second, "columns")):
+        if is_blank(side).any():
+            raise ValueError(f"One of the matrix's {name} has no label. Give it one.")
         if side.has_duplicates:
             twice = plain(side[side.duplicated()][0])
             raise ValueError(
                 f"The matrix has two {name} labelled {twice!r}. Rename one."
             )
-    labels = first.append(second)
+    labels = as_index(first.tolist() + second.tolist())
     if (labels if labels.dtype.kind in "iu" else as_text(labels)).is_unique:
         return labels
     pairs = [

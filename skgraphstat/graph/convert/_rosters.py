@@ -66,10 +66,15 @@ def match_roster(nodes: Any, labels: pd.Index) -> tuple[Roster, np.ndarray]:
     return roster, locate(labels, roster.labels)
 
 
-def join_roster(graph: GraphData, nodes: Any, labelled: bool) -> GraphData:
-    """Put a graph's nodes in the roster's order, and add the roster's attributes."""
+def join_roster(graph: GraphData, nodes: Any, numbered: bool = False) -> GraphData:
+    """Put a graph's nodes in the roster's order, and add the roster's attributes.
+
+    `numbered` says that the graph's labels are only the numbers that its file gave.
+    """
+    if nodes is None:
+        return graph
     labels = graph.nodes
-    if labelled:
+    if graph._nodes is not None and not numbered:
         roster, rows = match_roster(nodes, labels)
     else:
         roster, rows = _match_row_numbers(nodes, graph.n_nodes)

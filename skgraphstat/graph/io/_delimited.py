@@ -1,26 +1,26 @@
-"""The layout of a delimited text file, and reading it with pandas."""
+"""Split a delimited text file into rows, and parse its columns with pandas."""
 
+import contextlib
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..convert.tables._edge_columns import MISSING, NUMBER, SAMPLE_ROWS, kind_of
+
 SEPARATORS = ("\t", ";", ",", "|", " ")  # in order of preference; " " is any whitespace
-# The layout is judged from at most this much of the start of a file.
-SAMPLE_ROWS, SAMPLE_BLOCKS = 1000, 8
+SAMPLE_BLOCKS = 8  # The layout is judged from at most this much of a file's start.
 CHUNK = 2**18  # rows parsed at a time
-MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "<NA>"]
-
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)  # as Python would write it
-
+# Before version 3.1, pandas' default parser loses digits of long numbers.
+EXACT_FLOATS = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 
 # Yields a file's text from its start, in blocks of whole lines, each time it is called.
 Blocks = Callable[[], Iterator[str]]
@@ -30,56 +30,37 @@ class TextRow(NamedTuple):
     line: int  # where it starts, from 1
     fields: list[str]
 
-    @property
-    def filled(self) -> list[str]:
-        return [field for field in self.fields if field]
 
-
-@dataclass(frozen=True)
 class TextTable:
     """A delimited file: its separator, its first rows, and the way to the rest."""
 
-    blocks: Blocks  # with the comments blanked
-    head: str  # the first blocks
-    sep: str
-    rows: list[TextRow]
-    last_comment: list[str]  # the fields of the comment just before the first row
-
-    @classmethod
-    def scan(cls, raw_blocks: Blocks, sep: str | None) -> "TextTable":
+    def __init__(self, raw_blocks: Blocks, sep: str | None) -> None:
         start = "".join(islice(raw_blocks(), SAMPLE_BLOCKS))
-        lines = start.split("\n", 2 * SAMPLE_ROWS)[: 2 * SAMPLE_ROWS]
+        lines = start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
         if declared := re.fullmatch(r'"?sep=(.)"?[,;]*', lines[0]):  # Excel's way
-            sep = sep or declared[1]  # the line itself then passes for a title
+            sep, start = sep or declared[1], start[declared.end() :]
         unmarked = [line for line in lines if line.strip()[:1] not in "#%`"] or lines
-        sep = sep or _separator(unmarked)
-        width = _common_width(unmarked, sep)[0]
-
-        def blocks() -> Iterator[str]:
-            return (_without_comments(text, sep, width) for text in raw_blocks())
-
-        head = _without_comments(start, sep, width)
-        rows = list(islice(split_rows([head], sep), SAMPLE_ROWS))
-        if not rows:
+        self.sep, self.other_sep = (sep, None) if sep else _separators(unmarked[:200])
+        self.width = _common_width(unmarked[:200], self.sep)[0]
+        self.row_like_comments: set[str] = set()
+        self.head, self.raw_blocks = self._without_comments(start), raw_blocks
+        self.rows = list(islice(split_rows([self.head], self.sep), SAMPLE_ROWS))
+        if not self.rows:
             raise ValueError("The file is empty, or starts with only comments.")
-        above = "".join(lines[: rows[0].line - 1][-1:]).lstrip("#% ")
-        return cls(blocks, head, sep, rows, _fields(above, sep))
+        self.preamble = [line.strip() for line in lines[: self.rows[0].line - 1]]
+        self.width = Counter(len(x) for _, x in self.rows[::-1]).most_common(1)[0][0]
 
-    def sample(self) -> "TextTable":
-        """Return the table cut short after its first rows."""
-        text = "\n".join(self.head.split("\n")[: self.rows[-1].line])
-        return replace(self, blocks=lambda: iter([text]))
+    def blocks(self) -> Iterator[str]:
+        """Yield the text without its comments. The first block holds all of `rows`."""
+        yield self.head
+        later = islice(self.raw_blocks(), SAMPLE_BLOCKS, None)
+        yield from map(self._without_comments, later)
 
-    @property
-    def width(self) -> int:
-        """The usual number of fields in a row."""
-        return Counter(len(row.fields) for row in self.rows[::-1]).most_common(1)[0][0]
-
-    def line_of(self, body: list[TextRow], position: int) -> int:
-        """Return the line of the row that is `position` rows after the body's first."""
+    def name_line(self, body: list[TextRow], position: int) -> str:
+        """Name the line of the row that is `position` rows after the body's first."""
         rows = split_rows(self.blocks(), self.sep)
         rows = (row for row in rows if row.line >= body[0].line)
-        return next(islice(rows, position, None), body[-1]).line
+        return f"Line {next(islice(rows, position, None), body[-1]).line:,}"
 
     def read(
         self,
@@ -87,37 +68,61 @@ class TextTable:
         body: list[TextRow],
         ids: Collection[int],
         decimal: str | None,
+        ragged: bool = False,
     ) -> pd.DataFrame:
         """Parse the rows from `body` on. The columns `ids` stay as they were typed."""
-        if not body:
-            return pd.DataFrame(columns=names)
-        width = self._checked_width(len(names), body)
+        for line, fields in body:
+            short = self.sep == " " and len(fields) < len(names) and not ragged
+            if short or any(fields[len(names) :]):
+                raise _ragged(f"Line {line:,}", len(fields), len(names))
+        width = max(len(names), *(len(row.fields) for row in body))
         others = [i for i in range(width) if i not in ids]
-        numeric = [i for i in others if is_numeric(column(body, i))]
-        marks = _number_marks(body, numeric, self.sep, decimal)
         options: dict[str, Any] = {
             "sep": r"\s+" if self.sep == " " else self.sep,
             "names": range(width),
             "index_col": False,
             "skipinitialspace": True,
             "keep_default_na": False,
-            "na_values": {i: [""] if i in ids else MISSING for i in range(width)},
-            **marks,
+            "na_values": dict.fromkeys(others, MISSING),
+            **_number_marks(body, others, self.sep, decimal),
+            **({} if EXACT_FLOATS else {"float_precision": "round_trip"}),
         }
-        above = body[0].line - 1
-        table = None
+        table, above = None, body[0].line - 1
         if ids and all(INTEGER.fullmatch(x) for i in ids for x in column(body, i)):
-            table = self._parse_integer_ids(ids, above, options)
+            # Parse ids as integers, which is much quicker, unless that changes any.
+            blocks = (_unpadded(text.encode(), self.sep) for text in self.blocks())
+            with contextlib.suppress(ValueError, OverflowError):
+                table = _parse(blocks, above, ids, na_filter=bool(others), **options)
         if table is None:
             options["dtype"] = dict.fromkeys(ids, object)
-            table = _parse(map(self._mended, self.blocks()), above, options)
+            options["na_values"] |= {i: [""] for i in ids}
+            table = _parse(map(self._mended, self.blocks()), above, (), **options)
         for i in others:
             if table[i].dtype.kind == "O":
                 table[i] = _stripped(table[i])
         for i in range(len(names), width):
             for row in np.flatnonzero(table.pop(i).notna())[:1]:
-                raise _ragged(self.line_of(body, int(row)), width, len(names))
+                raise _ragged(self.name_line(body, int(row)), width, len(names))
         return table.set_axis(names, axis=1)
+
+    def _without_comments(self, text: str) -> str:
+        """Blank comments outside quotes. A row may start with an id like #python."""
+
+        def blanked(match: re.Match[str]) -> str:
+            line = (match["comment"] or "").strip()
+            fields = split_line(line, self.sep)
+            if len(fields) == self.width and len(list(filter(None, fields))) > 1:
+                unmarked = [fields[0][1:], *fields[1:]]
+                if not (line[1].isspace() or all(map(NUMBER.fullmatch, unmarked))):
+                    return match[0]
+                self.row_like_comments.add(line)
+            return "" if line else match[0]
+
+        if not any(mark in text for mark in "#%`"):
+            return text
+        gap = re.escape(self.sep) + ("\t" if self.sep == " " else "")
+        quoted = rf'(?<![^\n{gap}]) *"(?:[^"]|"")*+"'
+        return re.sub(rf"(?m)^ *(?P<comment>(?:[#%]|```).*)|{quoted}", blanked, text)
 
     def _mended(self, text: str) -> bytes:
         """Blank the rows of empty cells; between two numbers, a space may be a tab."""
@@ -127,60 +132,30 @@ class TextTable:
             text = re.sub(r"(\n\d+) +(\d+)(?=\n|\Z)", r"\1\t\2", text)
         return text[1:].encode()
 
-    def _checked_width(self, n_names: int, body: list[TextRow]) -> int:
-        """Return the number of columns, of which any past the names must be blank."""
-        for line, fields in body:
-            if any(fields[n_names:]) or (self.sep == " " and len(fields) < n_names):
-                raise _ragged(line, len(fields), n_names)
-        return max(n_names, *(len(row.fields) for row in body))
-
-    def _parse_integer_ids(
-        self, ids: Collection[int], above: int, options: dict[str, Any]
-    ) -> pd.DataFrame | None:
-        """Parse ids as integers, which is much quicker, unless that changes any."""
-        blocks = (_unpadded(text.encode(), self.sep) for text in self.blocks())
-        options = options | {
-            "na_filter": len(ids) < len(options["names"]),
-            "na_values": options["na_values"] | {i: [] for i in ids},
-        }
-        try:
-            return _parse(blocks, above, options, ids)
-        except (ValueError, OverflowError):
-            return None
-
 
 def split_rows(blocks: Iterable[str], sep: str) -> Iterator[TextRow]:
     """Yield the rows that are not blank, with their fields stripped."""
     lines: Iterator[str] = chain.from_iterable(map(io.StringIO, blocks))
     if sep == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    line = 1
+    reader, line = csv.reader(lines, delimiter=sep, skipinitialspace=True), 1
     try:
         for fields in reader:
-            row = TextRow(line, [field.strip() for field in fields])
+            if any(fields := [field.strip() for field in fields]):
+                yield TextRow(line, fields)
             line = reader.line_num + 1
-            if any(row.fields):
-                yield row
     except csv.Error as error:
-        raise ValueError(
-            f"Line {line:,} cannot be split ({error}). Close every quote."
-        ) from None
+        raise _unclosed(f"line {line:,}: {error}") from None
+
+
+def split_line(line: str, sep: str) -> list[str]:
+    """Return a line's fields. The csv module limits their length, so cut a huge one."""
+    line = line if sep in line[: 2**16] else line[: 2**16]
+    return next(split_rows([line], sep), TextRow(0, [])).fields
 
 
 def column(rows: list[TextRow], position: int) -> list[str]:
-    return [row.fields[position] for row in rows if position < len(row.fields)]
-
-
-def is_numeric(values: list[str]) -> bool:
-    """Tell whether some values are numbers, and the rest are missing."""
-    known = set(values).difference(MISSING)
-    return bool(known) and all(map(NUMBER.fullmatch, known))
-
-
-def counts_up(values: list[str]) -> bool:
-    """Tell whether values are 0, 1, 2, ... or 1, 2, 3, ..."""
-    return any(values == [str(i + k) for i in range(len(values))] for k in (0, 1))
+    return [fields[position] if position < len(fields) else "" for _, fields in rows]
 
 
 def typed_ids(ids: pd.Index) -> pd.Index:
@@ -200,31 +175,19 @@ def typed_ids(ids: pd.Index) -> pd.Index:
     return pd.Index(texts)
 
 
-def _fields(line: str, sep: str) -> list[str]:
-    return next(split_rows([line], sep), TextRow(0, [])).fields
-
-
 def _common_width(lines: list[str], sep: str) -> tuple[int, float]:
     """Return the commonest number of fields above one, and its share of the lines."""
-    widths = []
-    for line in lines[: SAMPLE_ROWS // 5]:
-        if sep in line or sep == " ":
-            try:
-                widths.append(len(_fields(line, sep)))
-            except ValueError:  # one huge field: this is not the separator
-                widths.append(1)
-        elif line.strip():
-            widths.append(1)
-    counts = Counter(width for width in widths[::-1] if width > 1)
-    if not counts:
-        return 1, 0.0
-    width, count = counts.most_common(1)[0]
-    return width, count / sum(width > 0 for width in widths)
+    widths = [len(split_line(line, sep)) for line in lines[::-1]]
+    counts = Counter(width for width in widths if width > 1)
+    width, count = counts.most_common(1)[0] if counts else (1, 0)
+    return width, count / max(sum(map(bool, widths)), 1)
 
 
-def _separator(lines: list[str]) -> str:
-    """Return the separator that cuts the most lines into equally many fields."""
-    lines = lines[: SAMPLE_ROWS // 5]
+def _separators(lines: list[str]) -> tuple[str, str | None]:
+    """Return the separator that cuts the most lines into equally many fields.
+
+    Also return another that cuts every line into two ids and perhaps a weight, if any.
+    """
     shapes = {sep: _common_width(lines, sep) for sep in SEPARATORS}
     shares = {sep: share for sep, (_, share) in shapes.items()}
     if shapes[" "][0] > 2 and shares[" "] >= shares[","] > 0:
@@ -237,53 +200,42 @@ def _separator(lines: list[str]) -> str:
         shares["\t"] *= shares["\t"] == 1  # tabs that only align columns
     # Spaces also occur inside names, so they separate only if nothing else does well.
     best = max(SEPARATORS[:-1], key=shares.__getitem__)
-    if shares[best] > 0.5 or shares[best] >= shares[" "] > 0:
-        return best
-    return " " if shares[" "] > 0.5 else best if shares[best] else ","
-
-
-def _without_comments(text: str, sep: str, width: int) -> str:
-    """Blank comments and code fences. A row may still start with an id like #python."""
-
-    def blanked(match: re.Match[str]) -> str:
-        line = match[0].strip()
-        if line[1:2].isalnum():
-            fields = _fields(line[1:], sep)
-            if len(fields) == width and not all(map(NUMBER.fullmatch, fields)):
-                return match[0]
-        return ""
-
-    if not any(mark in text for mark in "#%`"):
-        return text
-    return re.sub(r"^ *([#%]|```).*", blanked, text, flags=re.MULTILINE)
+    if shares[best] <= 0.5 and shares[" "] > max(shares[best], 0.5):
+        best = " "
+    elif not shares[best]:
+        best = ","
+    last = "\n".join(lines).rstrip().rpartition("\n")[2]
+    for sep, (width, share) in shapes.items():
+        fits = share == 1 and width >= shapes[best][0] and best not in (sep, "\t")
+        weights = split_line(last, sep)[2:]
+        if fits and all(map(NUMBER.fullmatch, weights)) and f"{best} " not in last:
+            return best, sep
+    return best, None
 
 
 def _number_marks(
-    body: list[TextRow], numeric: list[int], sep: str, decimal: str | None
+    body: list[TextRow], positions: list[int], sep: str, decimal: str | None
 ) -> dict[str, str | None]:
     """Return the decimal and thousands marks that the columns of numbers show."""
-    values = {value for i in numeric for value in column(body, i)}
+    columns = (column(body, i) for i in positions)
+    values = {x for texts in columns if kind_of(texts) != "text" for x in texts}
     other = {".": ",", ",": "."}
     marked = {mark: [value for value in values if mark in value] for mark in other}
-    grouped = {
-        mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{other[mark]}\d+)?")
+    grouping = r"[-+]?[1-9]\d{{0,2}}(\{}\d{{3}})+(\{}\d+)?".format
+    groups = {
+        mark: all(re.fullmatch(grouping(mark, other[mark]), x) for x in marked[mark])
         for mark in other
     }
-    if decimal is None:
-        shown = [m for m in other if not all(map(grouped[m].fullmatch, marked[m]))]
-        if shown:
-            decimal = shown[0]
-        elif doubtful := marked[","] or (marked["."] if sep == ";" else []):
-            line = next(row.line for row in body if min(doubtful) in row.fields)
-            raise ValueError(
-                f"Line {line:,} has {min(doubtful)!r}, whose mark could be for "
-                "decimals or for thousands. Pass decimal=',' or decimal='.'."
-            )
-        else:
-            decimal = "."
-    mark = other[decimal]
-    groups = marked[mark] and all(map(grouped[mark].fullmatch, marked[mark]))
-    return {"decimal": decimal, "thousands": mark if groups else None}
+    decimal = decimal or next((mark for mark in other if not groups[mark]), None)
+    if decimal is None and (doubtful := marked[","] or marked["."] * (sep == ";")):
+        line = next(row.line for row in body if min(doubtful) in row.fields)
+        raise ValueError(
+            f"Line {line:,} has {min(doubtful)!r}, whose mark could be for "
+            "decimals or for thousands. Pass decimal=',' or decimal='.'."
+        )
+    mark = other[decimal or "."]
+    thousands = mark if marked[mark] and groups[mark] else None
+    return {"decimal": other[mark], "thousands": thousands}
 
 
 def _unpadded(data: bytes, sep: str) -> bytes:
@@ -301,34 +253,14 @@ def _unpadded(data: bytes, sep: str) -> bytes:
     return data
 
 
-class _BlockStream:
-    """Blocks as a file for pandas, less the first lines, where quotes may not close."""
-
-    def __init__(self, blocks: Iterator[bytes], n_skipped: int) -> None:
-        self.blocks, self.n_skipped = blocks, n_skipped
-
-    def __iter__(self) -> Iterator[bytes]:  # pandas asks for this, but does not use it
-        return self.blocks
-
-    def read(self, size: int = -1) -> bytes:
-        for block in self.blocks:
-            if self.n_skipped:
-                *skipped, block = block.split(b"\n", self.n_skipped)
-                self.n_skipped -= len(skipped)
-            if block:
-                return block
-        return b""
-
-
 def _parse(
-    blocks: Iterator[bytes],
-    above: int,
-    options: dict[str, Any],
-    integers: Collection[int] = (),
+    blocks: Iterator[bytes], above: int, integers: Collection[int], **options: Any
 ) -> pd.DataFrame:
     """Parse in chunks, so that the columns that must be `integers` stay small."""
     parts: dict[int, list[np.ndarray]] = {i: [] for i in options["names"]}
-    stream = _BlockStream(blocks, above)
+    # pandas' skiprows would stumble on a title in which a quote does not close.
+    rest = filter(None, chain(next(blocks).split(b"\n", above)[-1:], blocks))
+    stream = SimpleNamespace(read=lambda size: next(rest, b""), __iter__=None)
     try:
         for chunk in pd.read_csv(stream, chunksize=CHUNK, low_memory=False, **options):
             for i, values in chunk.items():
@@ -336,12 +268,10 @@ def _parse(
                 parts[i].append(_narrowed(array) if i in integers else array)
     except pd.errors.ParserError as error:
         found = re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error))
-        if found:
-            expected, line, seen = map(int, found.groups())
-            raise _ragged(line + above, seen, expected) from None
-        raise ValueError(
-            f"The table cannot be split ({str(error).strip()}). Close every quote."
-        ) from None
+        if not found:
+            raise _unclosed(str(error).strip()) from None
+        expected, line, seen = map(int, found.groups())
+        raise _ragged(f"Line {line + above:,}", seen, expected) from None
     columns = {i: np.concatenate(parts.pop(i)) for i in options["names"]}
     series = {i: pd.Series(x, dtype=x.dtype, copy=False) for i, x in columns.items()}
     return pd.DataFrame(series, copy=False)
@@ -350,8 +280,7 @@ def _parse(
 def _narrowed(values: np.ndarray) -> np.ndarray:
     if values.dtype != np.int64:
         raise ValueError("Some id is not an integer.")
-    narrow = values.astype(np.int32)
-    return narrow if (narrow == values).all() else values
+    return narrow if ((narrow := values.astype(np.int32)) == values).all() else values
 
 
 def _stripped(values: pd.Series) -> pd.Series:
@@ -360,8 +289,13 @@ def _stripped(values: pd.Series) -> pd.Series:
     return pd.Series([*texts, None]).take(codes).set_axis(values.index)
 
 
-def _ragged(line: int, found: int, expected: int) -> ValueError:
+def _ragged(where: str, found: int, expected: int) -> ValueError:
     return ValueError(
-        f"Line {line:,} has {found} fields, where the table has {expected}. Give every "
-        "row the same columns, quote values that hold the separator, or pass sep=."
+        f"{where} has {found} fields, where the table has {expected}. Give every row "
+        "the same columns, quote values that hold the separator, or pass sep=. If a "
+        "row lists a node's neighbours, pass their columns as a list in target=."
     )
+
+
+def _unclosed(cause: str) -> ValueError:
+    return ValueError(f"The table cannot be split ({cause}). Close every quote.")

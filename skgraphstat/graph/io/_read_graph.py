@@ -6,6 +6,7 @@ identifies it to `SIGNATURES`, and call the reader from `_read_format`.
 
 import bz2
 import gzip
+import inspect
 import io
 import lzma
 import os
@@ -13,40 +14,67 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
-import networkx as nx
-import numpy as np
 import pandas as pd
 
 from ..._runtime import errors_about
 from .._data import GraphData, check_declared_nodes
 from ..convert._as_graph import as_graph, check_options
+from ..convert._assemble import plain
+from ..convert._modes import joined_labels
 from ..convert._rosters import join_roster
-from ._delimited import typed_ids
+from ..convert.tables._edge_columns import TableOptions, edge_columns
+from ..convert.tables._edge_lists import from_edge_list
+from ._delimited import Blocks, TextTable, typed_ids
+from ._networkx_formats import GML_START, networkx_edge_list, read_with_networkx
 from ._pajek import read_pajek
 from ._text_files import read_roster, read_text_graph
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Text is read in blocks of this many characters, which fit in the processor's cache.
 BLOCK_SIZE = 2**17
+MAX_QUOTED_LINES = 10_000
 # These patterns identify a format from the first block of a file, and are tried in
-# order. "other" matches formats that we cannot read, such as GEXF, JSON and DOT. A file
-# that matches none of them is read as delimited text.
+# order. A file that matches none of them is read as delimited text.
 SIGNATURES = {
-    "mtx": re.compile(r"\A\s*%+MatrixMarket", re.IGNORECASE),
-    "graphml": re.compile(r"\A\s*<.*<?graphml\b", re.DOTALL),
-    "pajek": re.compile(r"^[ \t]*\*vertices[ \t]", re.IGNORECASE | re.MULTILINE),
-    "gml": re.compile(r"(?:^|\" )[ \t]*graph\s*\[", re.MULTILINE),
-    "other": re.compile(r"\A\s*(<\?xml|<!|<html|<gexf|\[?\s*\{|(di)?graph[^\n]*\{)"),
+    "Matrix Market": re.compile(r"\A\s*%+MatrixMarket", re.IGNORECASE),
+    "GEXF": re.compile(r"\A\s*(<[?!][^>]*>\s*)*<gexf\b"),
+    "GraphML": re.compile(r"\A\s*<.*<?graphml\b", re.DOTALL),
+    "Pajek": re.compile(r"^[ \t]*\*vertices[ \t]", re.IGNORECASE | re.MULTILINE),
+    "GML": GML_START,
+    "networkx": re.compile(r"\A(#.*\n|\n)*\S+ \S+ \{.*\}$", re.MULTILINE),
 }
-
-
-# networkx raises any of these on a malformed GML or GraphML file.
-PARSER_ERRORS = nx.NetworkXError, ParseError, LookupError, TypeError, AttributeError
+# The formats that we do not read, by the start of the file and by its suffix.
+FOREIGN_STARTS = {
+    "XML or HTML": r"\s*(<\?xml|<!|<html)",
+    "JSON": r'\s*(\[\s*)?\{\s*"',
+    "Graphviz DOT": r"\s*((//.*|/\*[^*]*\*/)\s*)*(strict\s+)?(di)?graph\b.*\s*\{",
+    "UCINET DL": r"(?i)\s*dl\b[\s,]*(n[rcm]?\s*[=\s]\s*\d|format)",
+    "Netdraw VNA": r"(?i)\s*\*(node|tie) data",
+    "GDF": r"(?i)\s*nodedef>",
+    "LEDA": r"\s*LEDA\.GRAPH",
+    "Tulip": r"\s*\(tlp ",
+    "DIMACS": r"(c\b.*\n)*p [a-z]+ \d+ \d+\s",
+    # Each node is a comment, above its neighbours and their weights.
+    "LGL": r"# \S+\n([^#\s]\S*( [-+.\de]+)?\n)+# \S+\n(# \S+\n|\S+( [-+.\de]+)?\n)*+\Z",
+}
+FOREIGN_SUFFIXES = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls"), "Excel"),
+    **dict.fromkeys((".rds", ".rda", ".rdata"), "R data"),
+    **dict.fromkeys((".npy", ".npz"), "NumPy"),
+    ".lgl": "LGL",
+    ".ods": "OpenDocument",
+    ".parquet": "Parquet",
+    ".gephi": "Gephi project",
+    ".zip": "ZIP",
+}
+KONECT = re.compile(r"%\s*(sym|asym|bip)\b(\s+[a-z]+)?\s*", re.IGNORECASE)
+SNAP = re.compile(r"(?m)^#\s*(un)?directed (?:graph|network)\b(.*)", re.IGNORECASE)
 
 
 def read_graph(
@@ -54,7 +82,11 @@ def read_graph(
     nodes: Any = None,
     directed: bool | None = None,
     *,
-    weight: str | None = "weight",
+    weight: str | int | None = "weight",
+    bipartite: bool | None = None,
+    source: Any = None,
+    target: Any = None,
+    relation: str | int | None = None,
     sep: str | None = None,
     header: bool | None = None,
     decimal: str | None = None,
@@ -62,9 +94,10 @@ def read_graph(
 ) -> GraphData:
     """Read a graph from a file.
 
-    The format is recognised from the contents. It may be an edge list or an adjacency
-    matrix in delimited text, GML, GraphML, Pajek or Matrix Market. If the file is
-    ambiguous, the error names the option that resolves the ambiguity.
+    The format is recognised from the contents. It may be an edge list, an adjacency
+    matrix or an incidence matrix in delimited text, or GML, GraphML, GEXF, Pajek or
+    Matrix Market. If the file is ambiguous, the error names the option that resolves
+    the ambiguity.
 
     Parameters
     ----------
@@ -74,9 +107,15 @@ def read_graph(
         The roster, as for :func:`as_graph`, or a delimited file that holds it.
     directed : bool, optional
         As for :func:`as_graph`. By default a format that states a direction keeps it.
-    weight : str or None, default="weight"
-        The column or edge attribute that holds weights. In an edge list without a
-        header it is the third column, if that holds numbers.
+    weight : str, int or None, default="weight"
+        The edge attribute that holds weights, or the name or position of such a column.
+        In an edge list without a header it is the third column, if that holds numbers.
+    bipartite : bool, optional
+        As for :func:`as_graph`. By default a format that states two modes keeps them.
+    source, target : column name or position, optional
+        An edge list's ends, as for :func:`as_graph`. `target` may be a list.
+    relation : str or int, optional
+        The name or number of the relation to read, in a Pajek file that has several.
     sep : str, optional
         The character between fields, with ``" "`` for any whitespace. By default it is
         whichever of tab, semicolon, comma, bar and whitespace fits the first lines.
@@ -106,7 +145,8 @@ def read_graph(
     0    007      M     2.5
     1      M     NA     1.0
     """
-    check_options(directed, weight)
+    check_options(directed, weight, bipartite)
+    directed, bipartite = map(plain, (directed, bipartite))
     _check_text_options(sep, header, decimal)
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
@@ -118,16 +158,20 @@ def read_graph(
         with errors_about(Path(nodes).name):
             nodes, doubtful = read_roster(partial(_blocks, nodes, encoding), decimal)
 
+    options = TableOptions(nodes, directed, weight, bipartite, source, target)
     with errors_about(Path(path).name):
         blocks = partial(_blocks, path, encoding)
         start = next(blocks(), "")
         kind = next((k for k, form in SIGNATURES.items() if form.search(start)), None)
-        if kind is None:
-            graph = read_text_graph(
-                blocks, nodes, directed, weight, sep=sep, header=header, decimal=decimal
-            )
+        if relation is not None and kind != "Pajek":
+            raise ValueError("Only Pajek files have relations. Leave out relation=.")
+        if kind is not None:
+            graph = _read_format(kind, "".join(blocks()), options, relation)
         else:
-            graph = _read_format(kind, "".join(blocks()), nodes, directed, weight)
+            for name, pattern in FOREIGN_STARTS.items():
+                if sep is None and re.match(pattern, start):
+                    raise _foreign(name)
+            graph = _read_delimited(blocks, options, sep, header, decimal)
     # If the first node has no edges, the line that named it may have been a header.
     if doubtful is not None and not (graph._csr.indptr[1] or 0 in graph._csr.indices):
         raise ValueError(
@@ -152,17 +196,16 @@ def _check_text_options(sep: Any, header: Any, decimal: Any) -> None:
 
 
 def _blocks(path: str | os.PathLike[str], encoding: str) -> Iterator[str]:
-    """Yield a file's text in blocks of whole lines."""
+    """Yield a file's text in blocks of whole lines, which end outside quotes."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods", ".zip"):
-        raise ValueError(
-            "This is not a text file. Unpack it or save it as CSV, or read it with "
-            "pandas and pass the table to as_graph."
-        )
+    if suffix in FOREIGN_SUFFIXES:
+        raise _foreign(FOREIGN_SUFFIXES[suffix])
     try:
         with OPENERS.get(suffix, open)(path, "rt", encoding=encoding) as stream:
             while text := stream.read(BLOCK_SIZE) + stream.readline():
+                if '"' in text and text.count('"') % 2:
+                    text += "".join(_until_quote_closes(stream))
                 if "\0" in text:
                     raise UnicodeError("it holds NUL characters")
                 # Unicode has two ways to write a letter such as é. Use one of them.
@@ -176,74 +219,96 @@ def _blocks(path: str | os.PathLike[str], encoding: str) -> Iterator[str]:
         raise ValueError(f"The archive is damaged ({error}). Get it again.") from None
 
 
-def _read_format(
-    kind: str, text: str, nodes: Any, directed: bool | None, weight: str | None
+def _until_quote_closes(lines: Iterator[str]) -> Iterator[str]:
+    """Yield the rest of a quoted value. A stray quote has none, so stop at a limit."""
+    for line in islice(lines, MAX_QUOTED_LINES):
+        yield line
+        if line.count('"') % 2:
+            return
+
+
+def _foreign(name: str) -> ValueError:
+    return ValueError(
+        f"The file's format is {name}, which read_graph does not read. Export the "
+        "graph as GraphML or as an edge list in CSV, or load it with pandas, "
+        "networkx or igraph and pass the result to as_graph."
+    )
+
+
+def _read_delimited(
+    blocks: Blocks,
+    options: TableOptions,
+    sep: str | None,
+    header: bool | None,
+    decimal: str | None,
 ) -> GraphData:
-    if kind == "other":
-        raise ValueError(
-            "This is not an edge list, a matrix, GML, GraphML, Pajek or Matrix Market. "
-            "Read it with networkx, and pass the graph to as_graph."
+    """Read delimited text, with what KONECT's or SNAP's opening comments declare."""
+    table, given = TextTable(blocks, sep), options
+    if sep is None and options.lists_targets and table.sep not in table.head:
+        table = TextTable(blocks, " ")  # Lists of neighbours differ in length.
+    snap = SNAP.search("\n".join(table.preamble))
+    stated = None if snap is None else not snap[1]
+    if konect := KONECT.fullmatch("".join(table.preamble[:1])):
+        table, header = TextTable(blocks, " "), False
+        stated, two_mode = konect[1] == "asym", konect[1] == "bip"
+        options = replace(
+            options, source=0, target=1, bipartite=two_mode or given.bipartite
         )
-    if kind == "mtx":
-        matrix = _matrix_market(text)
-        nodes = range(1, matrix.shape[0] + 1) if nodes is None else nodes
-        return as_graph(matrix, nodes=nodes, directed=directed, weight=weight)
-    if kind == "pajek":
-        graph, labelled = read_pajek(text, directed, weight)
-        return graph if nodes is None else join_roster(graph, nodes, labelled)
-    try:
-        G, is_directed = _gml(text) if kind == "gml" else _graphml(text)
-    except PARSER_ERRORS as error:
-        name = "GML" if kind == "gml" else "GraphML"
-        raise ValueError(f"The file is not valid {name}: {error}") from None
-    graph = as_graph(G, directed=is_directed and directed is not False, weight=weight)
-    return as_graph(_relabelled(graph, kind), nodes=nodes, directed=directed)
+        if table.width > 2 and options.weight == "weight":
+            options = replace(options, weight=2)
+    if stated is not None:
+        options = replace(options, directed=stated and given.directed is not False)
+    graph = read_text_graph(table, options, header, decimal)
+    # SNAP calls its undirected graphs directed too, and lists their edges both ways.
+    if snap and "unordered pair" in snap[2] and given.directed is None:
+        mutual = (graph.adjacency != graph.adjacency.T).nnz == 0
+        return as_graph(graph, directed=False) if mutual else graph
+    return as_graph(graph, directed=given.directed, bipartite=given.bipartite)
 
 
-# Both readers load the edges as arcs that may repeat. networkx would otherwise refuse
-# repeats, or forget which edges were only listed both ways.
-def _gml(text: str) -> tuple[nx.Graph, bool]:
-    directed = re.search(r"\bdirected\s+1\b", re.sub(r'"[^"]*"|#.*', "", text))
-    text = SIGNATURES["gml"].sub(r"\g<0> multigraph 1 directed 1 ", text, count=1)
-    return nx.parse_gml(text, label=None), directed is not None
-
-
-def _graphml(text: str) -> tuple[nx.Graph, bool]:
-    n_changed = 0
-    if not re.search(r"\sdirected\s*=", text):
-        text, n_changed = re.subn(r"(edgedefault\s*=\s*.)un", r"\1", text)
-    G = nx.parse_graphml(text.lstrip())
-    for kind, items in (("node", G.nodes(data=True)), ("edge", G.edges(data=True))):
-        for name, value in G.graph.get(f"{kind}_default", {}).items():
-            for *_, attributes in items:
-                attributes.setdefault(name, value)
-    return G, G.is_directed() and not n_changed
-
-
-def _relabelled(graph: GraphData, kind: str) -> GraphData:
-    """Use GML's labels as ids if they are distinct, and convert integer ids."""
-    ids, table = graph.nodes, graph.node_data
-    names = table.get("label") if kind == "gml" else None
-    if names is not None and names.notna().all() and names.astype(str).is_unique:
-        ids = pd.Index(table.pop("label"))
-    typed = typed_ids(ids.astype(str))
-    return graph._replace(nodes=typed if typed.is_unique else ids, node_data=table)
+def _read_format(
+    kind: str, text: str, options: TableOptions, relation: str | int | None
+) -> GraphData:
+    if kind == "networkx":
+        edges = networkx_edge_list(text)
+        columns = edge_columns(list(edges), list, options, headed=True)
+        return from_edge_list(edges, columns, options, typed_ids)
+    directed, weight, bipartite = options.directed, options.weight, options.bipartite
+    if options.names_ends or isinstance(weight, int):
+        raise ValueError(f"A {kind} file has no columns for the options to name.")
+    if kind == "Pajek":
+        graph, labelled = read_pajek(text, directed, weight, relation)
+        graph = as_graph(graph, bipartite=bipartite)
+    elif kind == "Matrix Market":
+        matrix, labelled = _matrix_market(text), False
+        rows, columns = (pd.RangeIndex(1, size + 1) for size in matrix.shape)
+        two_mode = bool(bipartite) or len(rows) != len(columns)
+        graph = as_graph(matrix, directed=directed, weight=weight, bipartite=two_mode)
+        graph = graph._replace(nodes=joined_labels(rows, columns) if two_mode else rows)
+        graph = as_graph(graph, bipartite=bipartite)
+    else:
+        graph = read_with_networkx(kind, text, directed, weight, bipartite)
+        labelled = True
+    return join_roster(graph, options.nodes, numbered=not labelled)
 
 
 def _matrix_market(text: str) -> Any:
     from scipy.io import mminfo, mmread
 
+    # SciPy warns unless it is told which sparse type to return, since it can be told.
+    as_array = (
+        {"spmatrix": False}
+        if "spmatrix" in inspect.signature(mmread).parameters
+        else {}
+    )
     data = b"%%" + text.lstrip().lstrip("%").encode() + b"\n"
     try:
-        n_rows, n_columns, n_entries, *_ = mminfo(io.BytesIO(data))
+        n_rows, n_columns, n_entries, _, field, _ = mminfo(io.BytesIO(data))
         check_declared_nodes(max(n_rows, n_columns))
         if n_entries > 2 * len(data):
             raise ValueError(f"It declares {n_entries:,} entries, but is cut short.")
-        matrix = mmread(io.BytesIO(data))
+        matrix = mmread(io.BytesIO(data), **as_array)
     except (OverflowError, RuntimeError) as error:
         raise ValueError(f"The file is not valid Matrix Market: {error}") from None
-    if re.match(
-        rb".*\bpattern\b", data, re.IGNORECASE
-    ):  # A repeated entry must stay 1.
-        matrix = matrix.astype(np.bool_)
-    return matrix
+    # In a pattern, a repeated entry must stay 1.
+    return matrix.astype(bool) if field == "pattern" else matrix

@@ -4,177 +4,139 @@ import re
 from functools import partial
 from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from .._data import GraphData
-from ..convert._as_graph import as_graph
-from ..convert._edge_lists import from_edge_list
-from ..convert._frame_layout import (
-    end_columns,
-    labelled_matrix,
-    named_ends,
-    refuse_doubtful_ends,
-)
+from ..convert._assemble import warn
 from ..convert._labels import as_text, column_key
-from ..convert._rosters import ID_NAMES, LIKELY_NAMES
-from ._delimited import Blocks, TextRow, TextTable, column, is_numeric, typed_ids
-from ._headers import edge_list_header, roster_header, shape
-from ._typing_mistakes import (
-    checked_ids,
-    has_fractions,
-    refuse_footnote,
-    refuse_measurements,
-    refuse_row_numbers,
-    refuse_stray_rows,
-    unlisted_ids,
-    warn_of_typos,
+from ..convert._matrices import from_matrix
+from ..convert._modes import from_incidence
+from ..convert._rosters import ID_NAMES, LIKELY_NAMES, join_roster
+from ..convert.tables._edge_columns import TableOptions, edge_columns, kind_of
+from ..convert.tables._edge_lists import from_edge_list
+from ..convert.tables._matrix_layout import (
+    incidence_matrix,
+    incidence_start,
+    labelled_matrix,
 )
+from ._delimited import Blocks, TextTable, column, typed_ids
+from ._headers import graph_header, roster_header
+from ._slips import checked_ids, refuse_stray_rows, warn_of_typos
 
 
 def read_text_graph(
-    blocks: Blocks,
-    nodes: Any,
-    directed: bool | None,
-    weight: str | None,
-    *,
-    sep: str | None,
-    header: bool | None,
-    decimal: str | None,
+    table: TextTable, options: TableOptions, header: bool | None, decimal: str | None
 ) -> GraphData:
-    """Read an edge list or an adjacency matrix."""
-    if re.match(r"(#.*\n|\n)*\S+ \S+ \{.*\}$", next(blocks(), ""), re.MULTILINE):
-        edges = _networkx_edge_list("".join(blocks()))
-        return from_edge_list(edges, nodes, directed, weight, tidy=typed_ids)
+    """Read an edge list, an adjacency matrix or an incidence matrix."""
+    names, body = graph_header(table, header, options)
+    headed, ragged = names is not None, options.lists_targets
+    if names is None:
+        width = max(len(row.fields) for row in body) if ragged else table.width
+        while width > 2 and not any(column(body, width - 1)):
+            width -= 1
+        names = [f"column_{i + 1}" for i in range(width)]
+    values = [column(body, i) for i in range(len(names))]
+    read = partial(table.read, names, body, decimal=decimal, ragged=ragged)
+    name_row = partial(table.name_line, body)
 
-    table = TextTable.scan(blocks, sep)
-    names, body = edge_list_header(table, header, lambda: _roster_ids(nodes))
-    guessed = names is None or not named_ends(names)
-    if guessed and (matrix := _matrix(table, names, body, decimal)) is not None:
-        return as_graph(matrix, nodes=nodes, directed=directed, weight=weight)
-    unnamed = not names
-    names = names or _default_names(table, body)
-    ends = end_columns(names)
-    if guessed:
-        refuse_measurements(body, ends)
-        refuse_row_numbers(body, ends[0], len(names) - ends[0] - 1)
-    edges = table.read(names, body, ends, decimal)
-    name_row = partial(_name_line, table, body)
-    refuse_stray_rows(edges, ends, name_row)
-    if unnamed:
-        refuse_doubtful_ends(edges, ends)
-    if directed is None and "Type" in names:  # Gephi's way
-        directed = bool((edges["Type"].to_numpy() == "Directed").all()) or None
-    tidy = checked_ids if nodes is not None else unlisted_ids
-    return from_edge_list(edges, nodes, directed, weight, tidy=tidy, name_row=name_row)
+    start = None if options.names_ends else _matrix_start(names, values, options)
+    if start and not headed and header is None:
+        raise ValueError(
+            f"Line {body[0].line:,} could label the matrix's columns, or be its first "
+            "row. Pass header=True or header=False."
+        )
+    graph = None
+    if start is not None:
+        graph = _matrix(read(range(start)), start, headed, options)
+    if graph is None:
+        columns = edge_columns(names, lambda: values, options, headed)
+        edges = read([columns.source, *columns.targets])
+        refuse_stray_rows(edges.iloc[:, [columns.source, columns.targets[0]]], name_row)
+        tidy = partial(checked_ids, listed=options.nodes is not None)
+        graph = from_edge_list(edges, columns, options, tidy, name_row)
+    for line in sorted(table.row_like_comments.difference(table.preamble))[:1]:
+        warn(f"Skipped {line!r} as a comment. If it is a row, quote its first id.")
+    return graph
 
 
 def read_roster(blocks: Blocks, decimal: str | None) -> tuple[pd.DataFrame, Any]:
     """Return a roster, and its first id if that may really be a header, else None."""
-    table = TextTable.scan(blocks, None)
-    if table.sep == " " and re.match(
-        r"(?i)\s*(id|(name|node|label)s?) *\n[^\"]*$", table.head
-    ):
-        table = TextTable.scan(blocks, "\t")  # one column, of names with spaces
+    table = TextTable(blocks, None)
+    one_column = r"(?i)\s*(id|(name|node|label)s?) *\n[^\"]*$"
+    if table.sep == " " and re.match(one_column, table.head):
+        table = TextTable(blocks, "\t")  # The spaces are within names.
     names, body = roster_header(table)
-    doubtful = None
-    if names is None:
-        first, *others = column(body, 0)
-        names = ["id"]
-        if others and (first.isalpha() or shape(first) not in map(shape, others)):
-            doubtful = first if len(first) > 1 else None
-    keys = list(map(column_key, names))
+    first = body[0].fields[0]
+    doubtful = first if names is None and kind_of([first]) == "text" else None
+    keys = list(map(column_key, names or ["id"]))
     ids = [i for i, key in enumerate(keys) if key in ID_NAMES]
-    if not ids:
-        ids = [i for i, key in enumerate(keys) if key in LIKELY_NAMES or key == ""]
+    if not ids:  # Keep as typed every column that the ids may turn out to be in.
+        ids = [i for i, key in enumerate(keys) if key in ("", *LIKELY_NAMES)]
         ids += [i for i, key in enumerate(keys) if key][:1]
         ids = [i for i in ids if len(set(column(body, i))) == len(body)]
-        ids = [i for i in ids if not has_fractions(column(body, i))]
-    roster = table.read(names, body, ids, decimal)
-    for i in set(ids):
-        values = roster.iloc[:, i]
-        if values.dtype.kind == "O" and values.notna().all():
+        ids = [i for i in ids if kind_of(column(body, i)) != "fraction"]
+    roster = table.read(names or ["id"], body, ids, decimal)
+    refuse_stray_rows(roster.iloc[:, ids[:1]], partial(table.name_line, body))
+    last = roster.iloc[-1].dropna().astype(str)
+    if len(last) == 1 < roster.shape[1] and len(last.iloc[0].split()) > 2:
+        raise ValueError(
+            f"{table.name_line(body, len(roster) - 1)} holds only {last.iloc[0]!r}, "
+            "like a note. Remove it or, if that is a node, move the row up."
+        )
+    for i, (_, values) in enumerate(roster.items()):
+        if values.dtype.kind == "O" and i not in ids:
+            warn_of_typos(values)
+        elif values.dtype.kind == "O" and values.notna().all():
             roster.isetitem(i, checked_ids(pd.Index(values.tolist())))
         elif values.dtype.kind == "i":
             roster.isetitem(i, values.astype(np.int64))
-    name_row = partial(_name_line, table, body)
-    refuse_stray_rows(roster, ids[:1], name_row)
-    refuse_footnote(roster, name_row)
-    for i in set(range(len(names))).difference(ids):
-        warn_of_typos(roster.iloc[:, i])
     return roster, doubtful
 
 
-def _name_line(table: TextTable, body: list[TextRow], position: int) -> str:
-    return f"Line {table.line_of(body, position):,}"
-
-
-def _networkx_edge_list(text: str) -> pd.DataFrame:
-    """Read what ``networkx.write_edgelist`` writes: two ids and a dict of literals."""
-    try:
-        graph = nx.parse_edgelist(text.split("\n"), create_using=nx.MultiDiGraph)
-    except TypeError as error:
-        raise ValueError(f"{error} Each line must be two ids and a dict.") from None
-    edges = nx.to_pandas_edgelist(graph, source="from node", target="to node")
-    return edges.fillna({"weight": 1})
-
-
-def _roster_ids(nodes: Any) -> set[str]:
-    """Return everything in a roster that may be an id, as text."""
-    if nodes is None:
-        return set()
-    if isinstance(nodes, pd.DataFrame):
-        nodes = [*nodes.index, *nodes.to_numpy().ravel()]
-    return set(as_text(pd.Index(list(nodes), tupleize_cols=False)))
-
-
-def _default_names(table: TextTable, body: list[TextRow]) -> list[str]:
-    width = table.width
-    while width > 2 and not any(column(body, width - 1)):
-        width -= 1
-    if width < 2:
-        raise ValueError(
-            f"Line {body[0].line:,} has one field, and an edge needs two. If the "
-            "separator is not a comma, semicolon, tab, bar or space, pass sep=."
-        )
-    names = ["source", "target", *(f"column_{i + 1}" for i in range(2, width))]
-    values = column(body, 2)
-    if width > 2 and 2 * sum(is_numeric([value]) for value in values) > len(values):
-        names[2] = "weight"
-    return names
+def _matrix_start(
+    names: list[str], values: list[list[str]], options: TableOptions
+) -> int | None:
+    """Return how many columns of labels the table has, if it may be a matrix."""
+    if options.bipartite:
+        return incidence_start(names, values)
+    labelled = not column_key(names[0]) or set(values[0]) <= set(names)
+    small = len(values[0]) <= 2 * len(names) and (len(names) > 2 or labelled)
+    return int(labelled) if small else None
 
 
 def _matrix(
-    table: TextTable, names: list[str] | None, body: list[TextRow], decimal: str | None
-) -> pd.DataFrame | np.ndarray | None:
-    """Return the file's adjacency matrix, or None if it is an edge list."""
-    width = table.width if names is None else len(names)
-    if not body or (width < 3 and (names is None or len(body) > 2)):
+    frame: pd.DataFrame, start: int, headed: bool, options: TableOptions
+) -> GraphData | None:
+    """Convert a table that may be a matrix, or return None if it is an edge list."""
+    directed, weight = options.directed, None if options.weight is None else "weight"
+    if start:
+        frame.isetitem(0, _typed(frame.iloc[:, 0].fillna("")))
+    if options.bipartite:
+        matrix: Any = incidence_matrix(frame, start)
+    elif (matrix := labelled_matrix(frame)) is None:
         return None
-    if len(body) > 2 * width:  # too long for a matrix, so its start will do
-        table = table.sample()
-    columns = [f"column_{i + 1}" for i in range(width)] if names is None else names
-    labelled = names is not None and (
-        not column_key(names[0]) or set(column(body, 0)) <= set(names)
-    )
-    frame = table.read(columns, body, [0] if labelled else [], decimal)
-    if labelled and len(frame) + 1 == width:
-        frame.isetitem(0, typed_ids(as_text(pd.Index(frame.iloc[:, 0]))))
-    matrix = labelled_matrix(frame)
-    if matrix is None:
-        return None
-    values, labels = matrix
-    gaps = np.isnan(values) & ~np.eye(len(values), dtype=bool)
-    lower = np.tri(len(values), k=-1, dtype=bool)
-    if len(values) > 2 and any((gaps == half).all() for half in (lower, lower.T)):
-        values, gaps = np.where(gaps, values.T, values), gaps & False  # half is typed
-    if gaps.any() and not (values == 0).any():
+    cells, labels = matrix
+    gaps = np.isnan(cells)
+    if not options.bipartite:
+        np.fill_diagonal(gaps, False)
+        lower = np.tri(len(cells), k=-1, dtype=bool)
+        if len(cells) > 2 and any((gaps == half).all() for half in (lower, lower.T)):
+            cells, gaps = np.where(gaps, cells.T, cells), gaps & False  # Half is typed.
+    if gaps.any() and not (cells == 0).any():
         raise ValueError(
             "The matrix has blank cells and no zeros. A blank is an unobserved pair, "
             "so write 0 where there is no edge."
         )
-    if names is None or labels is None:
-        return values
-    labels = typed_ids(as_text(labels))
-    return pd.DataFrame(values, labels, labels)
+    if options.bipartite:
+        sides = (_typed(labels[0]), _typed(labels[1])) if headed or start else None
+        graph = from_incidence(cells, sides, directed, weight)
+        refuse_stray_rows(frame.iloc[:, :start], lambda _: "The last row")
+        refuse_stray_rows(pd.DataFrame(frame.columns), lambda _: "The last column")
+    else:
+        graph = from_matrix(cells, _typed(labels) if headed else None, directed, weight)
+    return join_roster(graph, options.nodes)
+
+
+def _typed(labels: Any) -> pd.Index:
+    return typed_ids(as_text(pd.Index(labels)))

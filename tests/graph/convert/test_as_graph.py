@@ -14,8 +14,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
 from skgraphstat import CorrelationNetwork, as_graph
-from skgraphstat.graph.convert import _integer_ids
 from skgraphstat.graph.convert._assemble import _stable_sort
+from skgraphstat.graph.convert.tables import _integer_ids
 from tests.common import assert_same
 from tests.graph.helpers import (
     assert_same_graph,
@@ -244,6 +244,33 @@ def test_rounding_is_not_direction(container, dtype, noise):
     assert (graph.directed, graph.n_edges) == (False, 78)
     matrix[0, 1] += 1e-3
     assert as_graph(container(matrix.astype(dtype))).directed
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("dtype", "large", "small"),
+    [
+        (np.float32, 2e7, 1),
+        (np.float32, 2e7, 0.3),
+        (float, 1e13, 0.5),
+        (float, 1, 1e-12),
+    ],
+)
+@pytest.mark.parametrize("back", [0, 3])
+def test_a_large_weight_does_not_make_the_others_noise(
+    container, dtype, large, small, back
+):
+    matrix = np.diag(np.full(7, small), 1) + np.diag(np.full(7, back * small), -1)
+    matrix[0, 7] = matrix[7, 0] = large
+    graph = as_graph(container(matrix.astype(dtype)))
+    assert graph.directed
+    assert (graph.adjacency.toarray() == matrix.astype(dtype)).all()
+
+
+def test_small_counts_are_not_noise_among_large_ones():
+    matrix = (2e7 * (1 - np.eye(6))).astype(np.float32)
+    matrix[0, 1], matrix[1, 0] = 2, 0
+    assert (as_graph(matrix).adjacency.toarray() == matrix).all()
 
 
 def test_zeros_are_not_edges():

@@ -123,7 +123,6 @@ def test_numbered_nodes_take_a_roster(read, text):
         ("*Vertices 2000000000\n", "limit"),
         (MATRIX_MARKET + "real general\n2000000000 2000000000 1\n1 2 1\n", "limit"),
         (MATRIX_MARKET + "real general\n2 2 9000000000\n1 2 1\n", "cut short"),
-        (MATRIX_MARKET + "real general\n2 3 1\n1 2 1\n", "square"),
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "GML.*undefined target"),
         ("<graphml><graph>", "GraphML"),
     ],

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..._runtime import kernel
+from ...._runtime import kernel
 
 # Ids are looked up in an array, rather than hashed, while its length stays within this
 # many times the number of edges.

@@ -1,0 +1,1 @@
+"""Convert DataFrames, which hold an edge list, or an adjacency or incidence matrix."""

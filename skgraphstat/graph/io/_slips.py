@@ -1,0 +1,83 @@
+"""What people leave in a file that would parse, but to the wrong graph."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from ..convert._assemble import warn
+from ..convert.tables._edge_columns import NUMBER
+from ._delimited import typed_ids
+
+# An id that is not a number is out of place among this many that are, for each of it.
+ODDS = 10
+# An open quote, and a long number that a spreadsheet has rounded, so that nodes merge.
+SPOILT_ID = re.compile(r"(?s).*\n.*|\d[.,]\d{1,5}E\+\d\d")
+# An arrow between the ends, the rule of a Markdown table, and the start of a tuple.
+DECORATION = re.compile(r"[-–—<>=:→↔]+|\([^)]*|\[[^]]*")  # noqa: RUF001
+SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|(source|note)s?: .*)\W*")
+
+
+def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
+    """Type the ids, and refuse spoilt ones. Doubt more if no roster `listed` them."""
+    for text in filter(SPOILT_ID.fullmatch, ids.tolist()):
+        raise ValueError(
+            f"The id {text[:40]!r} runs over several lines, or has been rounded by a "
+            "spreadsheet. Close every quote, and export ids formatted as text."
+        )
+    labels = typed_ids(ids)
+    if listed or labels.dtype.kind == "i":
+        return labels
+    words = [
+        text for text in labels.tolist() if not (text.isdigit() and text.isascii())
+    ]
+    strays = words if (ODDS + 1) * len(words) <= len(labels) else []
+    unmarked = {text[1:] for text in words if text[:1] in "#%"}
+    if 2 * len(unmarked) <= len(words):  # A row may have been commented out.
+        strays += [x for x in words if x[:1] in "#%" and x[1:] in labels]
+    for text in [*strays, *filter(DECORATION.fullmatch, words)]:
+        raise ValueError(
+            f"Among these ids, {text!r} does not look like a node. Correct or remove "
+            "its row or, if it is a node, list the nodes in nodes=."
+        )
+    _warn_of_spellings(words, "The edge list")
+    return labels
+
+
+def refuse_stray_rows(ids: pd.DataFrame, name_row: Callable[[int], str]) -> None:
+    """Refuse a repeated header, and a last row of totals or a note."""
+    if ids.empty or ids.dtypes.iloc[0].kind != "O":
+        return
+    first, last = (ids.iloc[:, i].to_numpy(dtype=object) for i in (0, -1))
+    repeats = np.flatnonzero(first == ids.columns[0])
+    for row in repeats[last[repeats] == ids.columns[-1]][:1]:
+        raise ValueError(f"{name_row(int(row))} repeats the header. Remove it.")
+    if SUMMARY.fullmatch(str(first[-1])) and (ids.to_numpy() == first[-1]).sum() == 1:
+        raise ValueError(
+            f"{name_row(len(ids) - 1)} starts with {first[-1]!r}, like a sum or a "
+            "note. Remove it or, if that is a node, move it away from the end."
+        )
+
+
+def warn_of_typos(values: pd.Series) -> None:
+    """Warn of a word among numbers, and of one category spelt in two ways."""
+    counts = values.value_counts()
+    words = [text for text in counts.index if not NUMBER.fullmatch(str(text))]
+    spaced = all(NUMBER.fullmatch("".join(str(text).split())) for text in words)
+    if words and (spaced or 3 * counts[words].sum() <= counts.sum()):
+        warn(f"The column {values.name!r} is read as text because of {words[0]!r}.")
+    else:
+        _warn_of_spellings(list(map(str, counts.index)), f"The column {values.name!r}")
+
+
+def _warn_of_spellings(texts: list[str], holder: str) -> None:
+    """Warn of two texts that differ only in case, spaces or a final full stop."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        key = unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold()
+        if (first := seen.setdefault(key.replace(" ", "").rstrip("."), text)) != text:
+            return warn(
+                f"{holder} has both {first!r} and {text!r}, which stay distinct."
+            )
