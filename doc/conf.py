@@ -54,6 +54,7 @@ API_SECTIONS = {
     "graph": "Graphs and files",
     "spectral": "Spectral statistics",
     "models": "Random graph models",
+    "edges": "Graphs on the same nodes",
     "networks": "Networks from data",
     "sbm": "Block models",
     "ergm": "Exponential random graph models",
@@ -86,7 +87,7 @@ def summary(module, names):
 def write_limits_table():
     """Join the families' rows, since reST cannot include rows into a table."""
     rows = ["   * - Method\n     - Limit\n     - Time\n     - Memory"]
-    for family in ("io", "spectral", "networks", "sbm", "ergm"):
+    for family in ("io", "spectral", "edges", "networks", "sbm", "ergm"):
         rows.append((HERE / "limits" / f"{family}.inc").read_text("utf-8").strip("\n"))
     table = ".. list-table::\n   :header-rows: 1\n\n" + "\n".join(rows) + "\n"
     (GENERATED / "limits.inc").write_text(table, encoding="utf-8")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .edges import *  # noqa: F403
     from .ergm import *  # noqa: F403
     from .graph import *  # noqa: F403
     from .networks import *  # noqa: F403
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0.dev0"
 
 # The public names of these folders can be imported from the package itself.
-_FAMILIES = ("ergm", "graph", "networks", "sbm", "spectral")
+_FAMILIES = ("edges", "ergm", "graph", "networks", "sbm", "spectral")
 _FOLDERS = (*_FAMILIES, "datasets", "models", "plotting")
 
 

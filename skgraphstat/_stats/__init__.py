@@ -1,4 +1,4 @@
-"""Multiple testing, Fisher's z, resampling and Monte Carlo p-values."""
+"""Multiple testing, Fisher's z, study designs, resampling and Monte Carlo p-values."""
 
 from ._fisher import fisher_z, fisher_z_pvalue
 from ._monte_carlo import monte_carlo_pvalue

@@ -86,6 +86,11 @@ class StudyDesign:
         """The residual degrees of freedom of the full model."""
         return self.n_rows - int(self.strata.max()) - 1 - self.basis.shape[1]
 
+    @property
+    def leverages(self) -> np.ndarray:
+        """The diagonal of the full model's hat matrix."""
+        return 1 / np.bincount(self.strata)[self.strata] + (self.basis**2).sum(axis=1)
+
     def resampling(self, bootstrap: bool = False) -> ResamplingDesign:
         """Return the design that `null_batches` takes."""
         return ResamplingDesign(self.groups, self.strata, bootstrap)

@@ -32,3 +32,15 @@ def monte_carlo_pvalue(statistic: float, null_distribution: ArrayLike) -> float:
         typical = float(np.median(finite)) if finite.size else 0.0
         slack = _TIE_TOLERANCE * max(abs(statistic), typical)
     return (1 + int(np.count_nonzero(null >= statistic - slack))) / (1 + null.size)
+
+
+def monte_carlo_pvalues(statistics: np.ndarray, null: np.ndarray) -> np.ndarray:
+    """Return `monte_carlo_pvalue` of many finite statistics, which share one null.
+
+    Examples
+    --------
+    >>> monte_carlo_pvalues(np.array([0.1 + 0.2, 9.0]), np.array([0.1, 0.2, 0.3]))
+    array([0.5 , 0.25])
+    """
+    least = statistics - _TIE_TOLERANCE * np.abs(statistics)
+    return (1 + len(null) - np.sort(null).searchsorted(least)) / (1 + len(null))

@@ -130,7 +130,7 @@ def _read_columns(name: str, value: Any, n_rows: int, unit: str) -> list[pd.Seri
         return []
     if isinstance(value, Mapping):
         check_indexes(**{f"{name}[{key!r}]": part for key, part in value.items()})
-        parts = {
+        parts: dict[Any, Any] = {
             key: getattr(part, "array", part)  # Rows are matched by position.
             for key, part in value.items()
         }

@@ -8,6 +8,7 @@ data have the order ``0, 1, ..., n - 1``.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator, SeedSequence
@@ -16,8 +17,7 @@ from .._runtime import batches, child_seed, parallel_map
 
 MAX_RESAMPLES = 10_000_000
 
-# Takes row orders of shape (n_resamples, n_rows), and returns one row for each.
-Statistic = Callable[[np.ndarray], np.ndarray]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -74,20 +74,20 @@ class ResamplingDesign:
 
 
 def null_batches(
-    statistic: Statistic,
+    statistic: Callable[[np.ndarray], Result],
     design: ResamplingDesign,
     n_resamples: int,
     seed: SeedSequence,
     batch_size: int,
     n_jobs: int | None = None,
     verbose: int = 0,
-) -> list[np.ndarray]:
+) -> list[Result]:
     """Return the statistic of each batch of `batch_size` resamples, in order.
 
-    A batch is one parallel task, so `statistic` must pickle. All results are kept, so
-    a statistic with many columns should reduce them, for example to their maximum or
-    to counts of exceedances. The resamples depend on `seed` and `batch_size`, and not
-    on `n_jobs`.
+    `statistic` takes row orders of shape (n_resamples, n_rows). A batch is one parallel
+    task, so it must pickle. All results are kept, so a statistic with many columns
+    should reduce them, for example to their maximum or to counts of exceedances. The
+    resamples depend on `seed` and `batch_size`, and not on `n_jobs`.
 
     Examples
     --------
@@ -99,15 +99,43 @@ def null_batches(
     >>> np.unique(np.concatenate(null))
     array([11., 12., 21., 22.])
     """
-    evaluate = partial(_evaluate_batch, statistic, design, seed)
+    evaluate = partial(_evaluate_batch, statistic, design.draw_orders, seed)
     runs = batches([1] * n_resamples, batch_size)
     return parallel_map(
         evaluate, runs, n_jobs=n_jobs, verbose=verbose, description="Resamples"
     )
 
 
+def flip_batches(
+    statistic: Callable[[np.ndarray], Result],
+    n_rows: int,
+    n_resamples: int,
+    seed: SeedSequence,
+    batch_size: int,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> list[Result]:
+    """Act as `null_batches`, but give `statistic` a random sign for each row.
+
+    Permutations assume that the rows' errors are exchangeable. Sign flips assume
+    instead that they are symmetric, and allow each row its own variance.
+    """
+    evaluate = partial(_evaluate_batch, statistic, partial(_draw_signs, n_rows), seed)
+    runs = batches([1] * n_resamples, batch_size)
+    return parallel_map(
+        evaluate, runs, n_jobs=n_jobs, verbose=verbose, description="Sign flips"
+    )
+
+
+def _draw_signs(n_rows: int, n_resamples: int, rng: Generator) -> np.ndarray:
+    return rng.choice([-1.0, 1.0], size=(n_resamples, n_rows))
+
+
 def _evaluate_batch(
-    statistic: Statistic, design: ResamplingDesign, seed: SeedSequence, run: slice
-) -> np.ndarray:
+    statistic: Callable[[np.ndarray], Result],
+    draw: Callable[[int, Generator], np.ndarray],
+    seed: SeedSequence,
+    run: slice,
+) -> Result:
     rng = np.random.default_rng(child_seed(seed, run.start))
-    return statistic(design.draw_orders(run.stop - run.start, rng))
+    return statistic(draw(run.stop - run.start, rng))

@@ -1,5 +1,6 @@
 """Figures of graphs and fitted estimators. Each function takes and returns axes."""
 
+from ._edges import plot_edge_matrix, plot_edge_network
 from ._ergm import plot_ergm_coefficients, plot_ergm_goodness_of_fit, plot_ergm_traces
 from ._graph import plot_network
 from ._networks import plot_lasso_criterion, plot_lasso_path
@@ -21,6 +22,8 @@ __all__ = [
     "plot_block_criterion",
     "plot_block_degrees",
     "plot_block_probabilities",
+    "plot_edge_matrix",
+    "plot_edge_network",
     "plot_ergm_coefficients",
     "plot_ergm_goodness_of_fit",
     "plot_ergm_traces",
