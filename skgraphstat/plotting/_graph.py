@@ -18,7 +18,6 @@ from ._common import (
     ORANGE,
     PALETTE,
     SEQUENTIAL,
-    colors,
     escape,
     get_axes,
 )
@@ -32,6 +31,8 @@ MAX_LABELLED_NODES = 50
 MAX_ARROWS = 500
 MAX_LEGEND_ENTRIES = 20
 RASTER_SIZE = 5000  # more marks than this make a vector file slow to open
+# Green, pink, yellow, black and purple: none is near the edges' blue or orange.
+SIGN_FREE_PALETTE = (PALETTE[2], PALETTE[3], PALETTE[6], PALETTE[7], "#7B3294")
 STRENGTHS = ("partial_correlation", "correlation")
 
 
@@ -58,7 +59,7 @@ def plot_network(
     node_color : str, array-like, Series or dict, optional
         A node attribute's name, one value for each node in order (such as a block
         model's ``labels_``), or values by label. Floats get a colour bar, and other
-        values a legend.
+        values a legend, in colours other than those of the edges' signs.
     edge_color : str, optional
         An edge attribute's name, or ``"weight"``. Its sign gives an edge's colour, and
         its size the width. By default weights are used if any is negative.
@@ -100,7 +101,7 @@ def plot_network(
 
     size = float(np.clip(6000 / graph.n_nodes, 0.5, 110))
     edge_keys = _draw_edges(ax, graph, points, edge_values, size, rng)
-    node_keys = _draw_nodes(ax, points, node_values, size)
+    node_keys = _draw_nodes(ax, points, node_values, size, signed=bool(edge_keys))
     if graph.n_nodes <= MAX_LABELLED_NODES if labels == "auto" else labels:
         for label, point in zip(graph.nodes, points, strict=True):
             offset: dict[str, Any] = {
@@ -234,9 +235,12 @@ def _draw_edges(
 
 
 def _draw_nodes(
-    ax: "Axes", points: np.ndarray, values: pd.Series | None, size: float
+    ax: "Axes", points: np.ndarray, values: pd.Series | None, size: float, signed: bool
 ) -> list[Any]:
-    """Draw the nodes, and return their keys for the legend."""
+    """Draw the nodes, and return their keys for the legend.
+
+    If the edges are `signed`, groups of nodes get colours unlike those of the signs.
+    """
     from matplotlib import colormaps
     from matplotlib.lines import Line2D
 
@@ -251,7 +255,8 @@ def _draw_nodes(
     if values is None:
         ax.scatter(x, y, color="#444444", **style)
         return []
-    many = values.nunique() > len(PALETTE) * len(MARKERS)
+    palette = SIGN_FREE_PALETTE if signed else PALETTE
+    many = values.nunique() > len(palette) * len(MARKERS)
     if values.dtype.kind == "f" or (many and values.dtype.kind in "iu"):
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
         scale = colormaps[SEQUENTIAL].with_extremes(bad=GREY)
@@ -263,8 +268,8 @@ def _draw_nodes(
     codes, groups = pd.factorize(values, sort=True)
     if (codes < 0).any():
         ax.scatter(*points[codes < 0].T, color=GREY, **style)
-    shades = np.array(colors(len(groups)))
-    shapes = np.arange(len(groups)) // len(PALETTE) % len(MARKERS)
+    shades = np.resize(palette, len(groups))
+    shapes = np.arange(len(groups)) // len(palette) % len(MARKERS)
     for shape in np.unique(shapes):
         rows = (codes >= 0) & (shapes[codes] == shape)
         ax.scatter(

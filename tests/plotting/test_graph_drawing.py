@@ -41,7 +41,8 @@ def test_colours_follow_labels_and_signs(ax):
     groups = pd.Series({"c": "y", "a": "x", "b": "x"})
     assert plot_network(G, node_color=groups, pos=pos, ax=ax) is ax
     edges, nodes = ax.collections
-    assert [to_hex(c).upper() for c in nodes.get_facecolors()] == [BLUE, BLUE, ORANGE]
+    green, pink = "#009E73", "#CC79A7"  # The signs have blue and orange.
+    assert [to_hex(c).upper() for c in nodes.get_facecolors()] == [green, green, pink]
     assert [to_hex(c).upper() for c in edges.get_colors()] == [ORANGE, BLUE]
     assert edges.get_segments()[1].tolist() == [[1, 0], [2, 0]]
     assert legend(ax) == ["x", "y", "positive weight", "negative weight"]
