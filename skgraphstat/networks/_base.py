@@ -37,6 +37,29 @@ class VariablePairs:
         columns = {name: values[kept] for name, values in self.columns.items()}
         return VariablePairs(self.sources[kept], self.targets[kept], columns)
 
+    def numbers(self, n_variables: int) -> np.ndarray:
+        """Return one number for each pair: ``source * n_variables + target``."""
+        return self.sources.astype(np.int64) * n_variables + self.targets
+
+    def graph(self, n_variables: int, labels: pd.Index | None) -> GraphData:
+        """Return the unweighted graph that has these pairs as its edges."""
+        return GraphData._from_edges(
+            n_variables,
+            self.sources,
+            self.targets,
+            edge_data=self.columns,
+            nodes=labels,
+        )
+
+
+def store_variables(estimator: Any, table: SampleTable) -> None:
+    """Drop an estimator's previous results, and record the table's variables."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
+    estimator.n_features_in_ = table.values.shape[1]
+    if table.columns is not None and table.columns.inferred_type == "string":
+        estimator.feature_names_in_ = table.columns.to_numpy(dtype=object)
+
 
 class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     """Base of the estimators that turn one table into one network.
@@ -46,6 +69,7 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     """
 
     method: str
+    n_features_in_: int
     time_series: bool | str
     # The column of `edges_` that holds the strength of an edge.
     _strength: ClassVar[str] = "partial_correlation"
@@ -94,11 +118,7 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
         estimate: CorrelationEstimate | None,
     ) -> None:
         """Replace the previous results. Call this only once a fit has succeeded."""
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-        self.n_features_in_ = table.values.shape[1]
-        if table.columns is not None and table.columns.inferred_type == "string":
-            self.feature_names_in_ = table.columns.to_numpy(dtype=object)
+        store_variables(self, table)
         self._labels, self._edges = table.columns, edges
         self.method_ = "pearson" if estimate is None else estimate.method
         self.time_series_ = estimate is not None and estimate.time_series
@@ -114,13 +134,7 @@ class NetworkEstimator(LazyAttributesMixin, BaseEstimator):
     def graph_(self) -> GraphData:
         """The unweighted graph, with strengths and p-values as edge attributes."""
         check_is_fitted(self)
-        return GraphData._from_edges(
-            self.n_features_in_,
-            self._edges.sources,
-            self._edges.targets,
-            edge_data=self._edges.columns,
-            nodes=self._labels,
-        )
+        return self._edges.graph(self.n_features_in_, self._labels)
 
     @cached_property
     def adjacency_(self) -> sparse.csr_array:

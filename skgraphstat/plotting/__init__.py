@@ -3,7 +3,7 @@
 from ._edges import plot_edge_matrix, plot_edge_network
 from ._ergm import plot_ergm_coefficients, plot_ergm_goodness_of_fit, plot_ergm_traces
 from ._graph import plot_network
-from ._networks import plot_lasso_criterion, plot_lasso_path
+from ._networks import plot_edge_intervals, plot_lasso_criterion, plot_lasso_path
 from ._sbm import (
     plot_block_adjacency,
     plot_block_criterion,
@@ -22,6 +22,7 @@ __all__ = [
     "plot_block_criterion",
     "plot_block_degrees",
     "plot_block_probabilities",
+    "plot_edge_intervals",
     "plot_edge_matrix",
     "plot_edge_network",
     "plot_ergm_coefficients",

@@ -1,19 +1,23 @@
-"""Figures of a graphical lasso's search for its penalty."""
+"""Figures of networks from tables: the search for a penalty, and edges' intervals."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from .._base import check_number
 from ..networks import GraphicalLassoNetwork
-from ._common import BLUE, GREY, ORANGE, check_fitted, get_axes
+from ._common import BLUE, GREY, ORANGE, check_fitted, escape, get_axes
+from ._graph import STRENGTHS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plot_lasso_criterion", "plot_lasso_path"]
+__all__ = ["plot_edge_intervals", "plot_lasso_criterion", "plot_lasso_path"]
 
 MAX_LINES = 2000
+MAX_LABELLED_EDGES = 60
 CRITERIA = {
     "ebic": "Extended BIC",
     "mean_test_score": "Held-out log-likelihood",
@@ -110,6 +114,73 @@ def plot_lasso_criterion(
     ax.plot(path["alpha"], path[criterion], marker=".", color=BLUE)
     ax.set_ylabel(CRITERIA[criterion])
     ax.legend()
+    return ax
+
+
+def plot_edge_intervals(
+    edges: pd.DataFrame, *, max_edges: int | None = 30, ax: "Axes | None" = None
+) -> "Axes":
+    """Plot each edge's strength, its bootstrap interval and how often it is selected.
+
+    Edges are in order of strength, and coloured by sign. A pair that only the resamples
+    selected is grey.
+
+    Parameters
+    ----------
+    edges : pandas.DataFrame
+        The result of :func:`~skgraphstat.bootstrap_edges`, or some of its rows.
+    max_edges : int or None, default=30
+        Only this many of the first rows are drawn, which are those selected most often,
+        and the title says so. None draws all. More than 60 are not labelled.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skgraphstat import CorrelationNetwork, bootstrap_edges
+    >>> from skgraphstat.plotting import plot_edge_intervals
+    >>> table = load_diabetes(as_frame=True).data
+    >>> edges = bootstrap_edges(CorrelationNetwork(), table, n_resamples=39)
+    >>> plot_edge_intervals(edges).get_xlabel()
+    'Correlation'
+    """
+    check_number("max_edges", max_edges, 1, integer=True, also=[None])
+    columns = set(edges.columns) if isinstance(edges, pd.DataFrame) else set()
+    strength = next((name for name in STRENGTHS if name in columns), None)
+    if not strength or {"source", "target", "frequency", "lower", "upper"} - columns:
+        raise TypeError(
+            "This plot needs the table that bootstrap_edges(estimator, table) returns, "
+            "with all its columns."
+        )
+    shown = edges.iloc[:max_edges].sort_values([strength, "upper", "lower"])
+    labelled = len(shown) <= MAX_LABELLED_EDGES
+    ax = get_axes(ax, figsize=(6.4, 1.5 + 0.17 * len(shown) if labelled else 6))
+    rows = np.arange(len(shown))
+    signs = np.sign(shown[strength].to_numpy()).astype(int)
+    shades = np.array([GREY, ORANGE, BLUE])[signs].tolist()
+    ax.axvline(0, color="black", linewidth=0.6)
+    width, size = (1.5, 16) if labelled else (0.6, 3)
+    ax.hlines(rows, shown["lower"], shown["upper"], colors=shades, linewidth=width)
+    ax.scatter(shown[strength], rows, c=shades, s=size, zorder=3)
+    ax.set_xlabel(strength.replace("_", " ").capitalize())
+    ax.set_ylim(-1, len(shown))
+    if len(shown) < len(edges):
+        ax.set_title(f"The first {len(shown):,} of {len(edges):,} pairs")
+    if not labelled:
+        ax.set(yticks=[], ylabel="Pairs, in order of strength")
+        return ax
+    ends = zip(shown["source"], shown["target"], strict=True)
+    ax.set_yticks(rows, [f"{escape(a)} \N{EN DASH} {escape(b)}" for a, b in ends])
+    right = ax.secondary_yaxis("right")
+    right.set_ticks(rows, [escape(f"{share:.0%}") for share in shown["frequency"]])
+    right.set_ylabel("Selected in resamples")
+    for side in (ax, right):
+        side.tick_params(axis="y", labelsize="small", length=0)
     return ax
 
 

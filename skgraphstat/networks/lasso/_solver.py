@@ -62,10 +62,7 @@ class LassoSolution:
         """Return the nonzero entries above the diagonal, as partial correlations."""
         found = []
         for block in self.blocks:
-            rows, columns = nonzero(block.precision)
-            rows, columns = rows[rows < columns], columns[rows < columns]
-            root = np.sqrt(block.precision.diagonal())
-            strengths = -block.precision[rows, columns] / (root[rows] * root[columns])
+            rows, columns, strengths = precision_edges(block.precision)
             found.append((block.variables[rows], block.variables[columns], strengths))
         sources, targets, strengths = map(np.concatenate, zip(*found, strict=True))
         return sources, targets, strengths
@@ -97,7 +94,7 @@ class LassoSolver:
         """Solve for one penalty; `warm` is a larger alpha and its solution."""
         penalty = np.full((1, len(S)), float(alpha)) if np.ndim(alpha) == 0 else alpha
         assert isinstance(penalty, np.ndarray)
-        groups = _screen(S, penalty)
+        groups = screen(S, penalty)
         problems = [
             self._block_problem(S, penalty, variables, warm) for variables in groups
         ]
@@ -169,13 +166,26 @@ class LassoSolver:
         return BlockProblem(variables, S, penalty, (W, B))
 
 
+def edge_positions(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the positions of the nonzero entries above the diagonal."""
+    rows, columns = nonzero(matrix)
+    return rows[rows < columns], columns[rows < columns]
+
+
+def precision_edges(precision: np.ndarray) -> WeightedEdges:
+    """Return the edges of one precision matrix, with their partial correlations."""
+    rows, columns = edge_positions(precision)
+    root = np.sqrt(precision.diagonal())
+    return rows, columns, -precision[rows, columns] / (root[rows] * root[columns])
+
+
 def _restrict(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:
     if len(variables) == len(matrix):
         return matrix
     return matrix.take(variables, axis=0).take(variables, axis=1)
 
 
-def _screen(S: np.ndarray, penalty: np.ndarray) -> list[np.ndarray]:
+def screen(S: np.ndarray, penalty: np.ndarray) -> list[np.ndarray]:
     """Split the variables into blocks that can be solved separately.
 
     No edge of the solution joins two connected components of ``|S| > penalty``.

@@ -1,0 +1,1 @@
+"""The joint graphical lasso: networks of several groups, estimated together."""
