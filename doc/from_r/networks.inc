@@ -38,3 +38,35 @@ not penalise the diagonal by default.
      - ``plotting.plot_lasso_path(net)``, ``plotting.plot_network(net)``
 
 Neighbourhood selection (``method="mb"``), TIGER and the RIC criterion have no counterpart.
+
+bootnet, NetworkComparisonTest and JGL
+--------------------------------------
+
+These take one table with the rows of all groups, and each row's group.
+:doc:`/methods/networks_compared` explains the defaults.
+
+.. list-table::
+   :header-rows: 1
+
+   * - R
+     - skgraphstat
+   * - ``bootnet(X, nBoots=1000, default="EBICglasso")``
+     - ``bootstrap_edges(GraphicalLassoNetwork("ebicglasso", method="pearson"), X,
+       n_resamples=1000)``
+   * - ``plot(boots, order="sample")``
+     - ``plotting.plot_edge_intervals(edges)``
+   * - ``NCT(X1, X2, it=1000, test.edges=TRUE)``
+     - ``NetworkComparisonTest(n_resamples=1000).fit(X, groups)``. Pass
+       ``GraphicalLassoNetwork("ebicglasso", method="pearson")`` for R's estimator, which
+       has less power.
+   * - ``NCT(X1, X2, paired=TRUE)``
+     - ``fit(X, groups, strata=subjects)``
+   * - ``nwinv.pval``, ``glstrinv.pval``, ``einv.pvals``
+     - The rows "largest difference" and "total strength" of ``results_``; ``edges_``
+   * - ``JGL(Y, penalty, lambda1, lambda2)``
+     - ``JointGraphicalLasso(lambda1, lambda2, penalty=penalty).fit(X, groups)``, which
+       standardises each group, weights it by its size and never penalises the diagonal
+   * - ``fit$theta``
+     - ``joint.precisions_``, in the data's units
+
+Centrality indices and the case-dropping bootstrap have no counterpart.

@@ -15,3 +15,16 @@
      - Those of its estimator
      - subjects × one fit
      - the tables + edges
+   * - ``JointGraphicalLasso``
+     - 50 groups; 50 million for groups × variables²
+     - for each pair of penalties, groups × (sweeps × variables × edges + variables³), and
+       up to thousands of steps of groups × variables³ for collinear variables
+     - groups × variables²
+   * - ``NetworkComparisonTest``
+     - Those of its estimator; 20,000 variables; 50 groups; 1 million resamples
+     - resamples × groups × one fit
+     - one fit + resamples × edges / 10
+   * - ``bootstrap_edges``
+     - Those of its estimator; 1 million resamples; 200 million for resamples × edges
+     - resamples × one fit
+     - one fit + resamples × edges

@@ -1,0 +1,123 @@
+"""`NetworkComparisonTest` and `bootstrap_edges`: speed, level, power and coverage.
+
+Run as ``python -m benchmarks.networks.resampling [speed] [level] [power] [coverage]``.
+RSCRIPT names an Rscript that has qgraph. Times are CPU seconds on one thread.
+"""
+
+import os
+import subprocess
+from functools import partial
+
+import numpy as np
+
+from benchmarks._harness import data_folder, run_parts, show, timed
+from skgraphstat import (
+    CorrelationNetwork,
+    GraphicalLassoNetwork,
+    NetworkComparisonTest,
+    bootstrap_edges,
+)
+from tests.networks.comparison.problems import planted_groups, read_bfi
+from tests.networks.problems import autoregressive, planted
+
+# Resamples are timed and their time is scaled up to 999, since each costs the same.
+N_TIMED, N_TIMED_IN_R = 99, 20
+# A permutation test has its level with any number of permutations, and 19 is the least
+# that can reject at 0.05.
+N_PERMUTATIONS = 19
+
+QGRAPH = """
+suppressMessages(library(qgraph)); args <- commandArgs(TRUE); set.seed(0)
+answers <- read.csv(args[1]); n <- as.integer(args[2]); X <- as.matrix(answers[1:25])
+fit <- function(rows) suppressWarnings(suppressMessages(
+  EBICglasso(cor(X[rows, ], use = "pairwise"), length(rows), verbose = FALSE)))
+permute <- function() lapply(split(seq_len(nrow(X)), sample(answers$gender)), fit)
+resample <- function() fit(sample(nrow(X), replace = TRUE))
+invisible(resample())
+for (step in c(permute, resample))
+  cat(sum(system.time(for (i in 1:n) step())[1:2]) / n, "")
+"""
+
+
+def speed():
+    items, gender = read_bfi(data_folder())
+    path = data_folder() / "bfi" / "answers.csv"
+    script = QGRAPH.strip().replace("\n", "\n ")
+    command = [os.environ["RSCRIPT"], "-e", script, str(path), str(N_TIMED_IN_R)]
+    peer = 999 * np.array(subprocess.check_output(command).split(), dtype=float)
+    rows = [{"estimator": "qgraph", "test s": peer[0], "bootstrap s": peer[1]}]
+    options = {"n_resamples": N_TIMED, "random_state": 0}
+    for estimator in (
+        GraphicalLassoNetwork(),
+        GraphicalLassoNetwork("ebicglasso", method="pearson"),
+    ):
+        estimator.fit(items)
+        test = partial(NetworkComparisonTest(estimator, **options).fit, items, gender)
+        bootstrap = partial(bootstrap_edges, estimator, items, **options)
+        ours = np.array([timed(test)[0], timed(bootstrap)[0]]) * 1000 / (N_TIMED + 1)
+        rows.append({"estimator": estimator, "test s": ours[0], "bootstrap s": ours[1]})
+        rows[-1] |= dict(zip(["test x", "bootstrap x"], peer / ours, strict=True))
+    show("999 resamples of the Big Five questionnaire", rows)
+
+
+def rejections(name, draw, n_tables, estimator=None):
+    """Return how often each test rejects, in percent, on tables from `draw`."""
+    pvalues = []
+    for seed in range(n_tables):
+        test = NetworkComparisonTest(
+            estimator, n_resamples=N_PERMUTATIONS, random_state=seed
+        ).fit(*draw(np.random.default_rng(seed)))
+        pvalues.append([test.pvalue_, *test.results_["pvalue"]])
+    names = ["overall", *test.results_.index]
+    rates = 100 * np.mean(np.array(pvalues) <= 0.05, axis=0)
+    row = {"design": name, "tables": n_tables} | dict(zip(names, rates, strict=True))
+    show("Percent rejected at 0.05", [row])
+
+
+def random_split(items, sizes, rng):
+    return rng.permutation(items)[: sum(sizes)], np.repeat([0, 1], sizes)
+
+
+def other_means_and_scales(sizes, rng):
+    X, _ = planted("random", 10, sum(sizes), int(rng.integers(1000)))
+    X[: sizes[0]] = X[: sizes[0]] * rng.uniform(0.2, 5, 10) + rng.normal(0, 3, 10)
+    return X, np.repeat([0, 1], sizes)
+
+
+def level():
+    items = read_bfi(data_folder())[0].to_numpy()
+    for sizes in ([1400, 1400], [100, 1000]):
+        rejections(f"bfi, {sizes}", partial(random_split, items, sizes), 200)
+    for sizes in ([100, 100], [100, 1000]):
+        draw = partial(other_means_and_scales, sizes)
+        rejections(f"means and scales, {sizes}", draw, 200)
+
+
+def different_networks(shared, size, rng):
+    return planted_groups(10, [size] * 2, int(rng.integers(1000)), shared)[:2]
+
+
+def power():
+    for shared, size in [(0.8, 100), (0.8, 250), (14 / 15, 250)]:
+        draw = partial(different_networks, shared, size)
+        rejections(f"{shared:.0%} of 15 edges shared, {size} rows each", draw, 50)
+
+
+def coverage():
+    rows, every_pair = [], CorrelationNetwork(threshold=0, method="pearson")
+    for coefficient in (0, 0.5, 0.8):
+        covered = []
+        for seed in range(20):
+            rng = np.random.default_rng(seed)
+            X = rng.standard_normal((500, 20))
+            X[:, 10:] = 0.5 * X[:, :10] + np.sqrt(0.75) * X[:, 10:]
+            X = autoregressive(X, coefficient)
+            edges = bootstrap_edges(every_pair, X, n_resamples=199, random_state=seed)
+            truth = 0.5 * (edges["target"] - edges["source"] == 10)
+            covered.append(truth.between(edges["lower"], edges["upper"]).mean())
+        rows.append({"autocorrelation": coefficient, "covered": np.mean(covered)})
+    show("95% intervals of correlations, from 500 rows", rows)
+
+
+if __name__ == "__main__":
+    run_parts(speed, level, power, coverage)
