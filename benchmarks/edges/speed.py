@@ -29,7 +29,7 @@ def study(n_graphs, n_nodes):
 
 
 def extrapolated(run, n_permutations):
-    few, more = (timed(lambda n=n: run(n))[0] for n in (2, n_permutations))
+    few, more = timed(lambda: run(2), 2)[0], timed(lambda: run(n_permutations))[0]
     return few + (more - few) * (N_RESAMPLES - 2) / (n_permutations - 2)
 
 
@@ -86,11 +86,11 @@ def nilearn():
         (60, 116, 999),
         (60, 400, 200),
         (200, 200, 200),
-        (1000, 116, 100),
-        (1000, 400, 12),
+        (1000, 116, 400),
+        (1000, 400, 100),
     ):
         matrices, y, covariates = data = study(n_graphs, n_nodes)
-        repeats = 3 if n_graphs < 1000 else 1
+        repeats = 3 if matrices.size < 1e8 else 1
         ours = timed(lambda data=data: EdgeTest().fit(*data), repeats)[0]
         arguments = y[:, None] * 1.0, EdgeFeatures().fit_transform(matrices), covariates
         theirs = extrapolated(

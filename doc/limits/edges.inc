@@ -3,7 +3,7 @@
        resamples; nodes × resamples up to 200 million. Of sparse graphs, only pairs that
        have an edge in some graph count.
      - resamples × graphs × pairs × (groups + covariates)
-     - graphs × pairs + nodes × resamples
+     - graphs × pairs + resamples × (nodes + pairs / 500)
    * - ``EdgeFeatures``
      - 20 million pairs of nodes; graphs × pairs up to a billion
      - graphs × pairs

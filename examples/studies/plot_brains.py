@@ -64,8 +64,8 @@ for name, covariates in adjustments.items():
     print(f"{name}: {is_true.sum()} true edges and {(~is_true).sum()} false ones")
 
 # %%
-# The effect is the patients' mean Fisher's z less the controls'. The ten largest are the
-# connections among the five regions.
+# The effect is the patients' mean Fisher's z less the controls'. The ten largest are
+# the connections among the five regions.
 
 columns = ["source", "target", "effect", "lower", "upper", "adjusted_pvalue"]
 found.nlargest(10, "effect")[columns].round(3)

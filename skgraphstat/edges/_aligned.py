@@ -170,6 +170,12 @@ def named_graphs(X: Any, weight: str | None) -> Iterator[tuple[str, Any]]:
     if is_single_graph(X):
         yield "The graph", X
         return
+    if isinstance(X, np.ndarray) and X.ndim == 3 and len(X) == X.shape[1] != X.shape[2]:
+        raise ValueError(
+            f"An array of graphs must have shape (n_graphs, n_nodes, n_nodes); got "
+            f"{X.shape}. If the graphs are on the last axis, as in MATLAB, pass "
+            "np.moveaxis(X, -1, 0)."
+        )
     if not (isinstance(X, list | tuple | np.ndarray | pd.Series) and len(X)):
         X = check_graphs(X, weight=weight, allow_directed=True, allow_bipartite=True)
     for key, item in X.items() if isinstance(X, pd.Series) else enumerate(X):

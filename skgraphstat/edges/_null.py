@@ -22,7 +22,7 @@ from ._linear_model import EdgeFits
 # well above the rounding error of single precision.
 _TIE_MARGIN = 1 + 1e-4
 _BATCH_SIZE = 256  # Fewer resamples would spend the time on reading the residuals.
-_BATCH_WORK = 2e10  # Multiplications in a batch, which a worker finishes after Ctrl-C.
+_BATCH_WORK = 8e10  # Multiplications in a batch, which a worker finishes after Ctrl-C.
 _BLOCK_CELLS = 2**18  # The product of one block stays in the processor's cache.
 _MIN_BLOCK = 256  # Fewer edges would spend the time on reading the resampled design.
 

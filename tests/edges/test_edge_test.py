@@ -204,6 +204,8 @@ def test_errors():
     graphs, y = planted(4)
     with pytest.raises(ValueError, match="No edge varies"):
         fit(np.ones_like(graphs), y)
+    with pytest.raises(ValueError, match="moveaxis"):
+        fit(graphs.T, y)
     with pytest.raises(ValueError, match="share no stratum"):
         fit(graphs, list("ab" * 10 + "cd" * 10), strata=y)
     with pytest.raises(ValueError, match="different orders"):
