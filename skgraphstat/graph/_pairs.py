@@ -122,6 +122,8 @@ class FreePairs:
 
     def unrank(self, ranks: np.ndarray) -> np.ndarray:
         """Return the free pairs at these positions, which are below ``len(self)``."""
+        if not len(self._fixed_numbers):
+            return self._pairs_numbered(ranks)
         free_below = self._fixed_numbers - np.arange(len(self._fixed_numbers))
         return self._pairs_numbered(ranks + free_below.searchsorted(ranks, "right"))
 
@@ -166,8 +168,18 @@ class FreePairs:
         numbers = self._offsets[owners] + self._position[partners] - self._first[owners]
         return numbers - (partners > owners) if self.modes is None else numbers
 
+    def _owners(self, numbers: np.ndarray) -> np.ndarray:
+        """Return the node that each pair belongs to, by a formula if there is one."""
+        if self.modes is not None or len(self.starts) > 2:
+            return self._offsets.searchsorted(numbers, "right") - 1
+        if self.directed:
+            return numbers // max(self.n_nodes - 1, 1)
+        # The square root may overestimate the node by one, so correct it.
+        owners = (np.sqrt(2.0 * numbers) + 1).astype(np.int64)
+        return owners - (self._offsets[owners] > numbers)
+
     def _pairs_numbered(self, numbers: np.ndarray) -> np.ndarray:
-        owners = self._offsets.searchsorted(numbers, "right") - 1
+        owners = self._owners(numbers)
         partners = numbers - self._offsets[owners] + self._first[owners]
         if self.modes is None:
             partners += partners >= owners  # A node is not its own partner.

@@ -126,7 +126,9 @@ def as_graph(
             f"Cannot make a graph from {type(X).__name__}. Pass a networkx or igraph "
             "graph, an adjacency matrix, or an edge list as a DataFrame."
         )
-    return join_roster(with_declared_modes(graph, bipartite, declaring), nodes)
+    if declaring or bipartite is not None:
+        graph = with_declared_modes(graph, bipartite, declaring)
+    return graph if nodes is None else join_roster(graph, nodes)
 
 
 def _from_table(table: pd.DataFrame, options: TableOptions) -> GraphData:

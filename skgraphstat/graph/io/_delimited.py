@@ -35,7 +35,9 @@ class TextTable:
     """A delimited file: its separator, its first rows, and the way to the rest."""
 
     def __init__(self, raw_blocks: Blocks, sep: str | None) -> None:
-        start = "".join(islice(raw_blocks(), SAMPLE_BLOCKS))
+        short_lines = next(raw_blocks(), "").count("\n") > 4 * SAMPLE_ROWS
+        self.n_head_blocks = 1 if short_lines else SAMPLE_BLOCKS
+        start = "".join(islice(raw_blocks(), self.n_head_blocks))
         lines = start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
         if declared := re.fullmatch(r'"?sep=(.)"?[,;]*', lines[0]):  # Excel's way
             sep, start = sep or declared[1], start[declared.end() :]
@@ -53,7 +55,7 @@ class TextTable:
     def blocks(self) -> Iterator[str]:
         """Yield the text without its comments. The first block holds all of `rows`."""
         yield self.head
-        later = islice(self.raw_blocks(), SAMPLE_BLOCKS, None)
+        later = islice(self.raw_blocks(), self.n_head_blocks, None)
         yield from map(self._without_comments, later)
 
     def name_line(self, body: list[TextRow], position: int) -> str:
@@ -118,11 +120,12 @@ class TextTable:
                 self.row_like_comments.add(line)
             return "" if line else match[0]
 
-        if not any(mark in text for mark in "#%`"):
+        if not (any(x in text for x in "#%`") and re.search("\n *[#%`]", "\n" + text)):
             return text
         gap = re.escape(self.sep) + ("\t" if self.sep == " " else "")
         quoted = rf'(?<![^\n{gap}]) *"(?:[^"]|"")*+"'
-        return re.sub(rf"(?m)^ *(?P<comment>(?:[#%]|```).*)|{quoted}", blanked, text)
+        comment = r"(?m)^ *(?P<comment>(?:[#%]|```).*)"
+        return re.sub(f"{comment}|{quoted}" if '"' in text else comment, blanked, text)
 
     def _mended(self, text: str) -> bytes:
         """Blank the rows of empty cells; between two numbers, a space may be a tab."""
@@ -149,13 +152,21 @@ def split_rows(blocks: Iterable[str], sep: str) -> Iterator[TextRow]:
 
 
 def split_line(line: str, sep: str) -> list[str]:
-    """Return a line's fields. The csv module limits their length, so cut a huge one."""
-    line = line if sep in line[: 2**16] else line[: 2**16]
-    return next(split_rows([line], sep), TextRow(0, [])).fields
+    """Return a line's fields, or none if it is blank."""
+    if '"' in line and sep in line:
+        return next(split_rows([line], sep), TextRow(0, [])).fields
+    fields = line.split() if sep == " " else list(map(str.strip, line.split(sep)))
+    return fields if any(fields) else []
 
 
 def column(rows: list[TextRow], position: int) -> list[str]:
     return [fields[position] if position < len(fields) else "" for _, fields in rows]
+
+
+def columns(rows: list[TextRow], width: int) -> list[list[str]]:
+    """Return the first `width` columns, with blanks where a row is short."""
+    padded = (fields[:width] + [""] * (width - len(fields)) for _, fields in rows)
+    return list(map(list, zip(*padded, strict=True)))
 
 
 def typed_ids(ids: pd.Index) -> pd.Index:
@@ -217,8 +228,8 @@ def _number_marks(
     body: list[TextRow], positions: list[int], sep: str, decimal: str | None
 ) -> dict[str, str | None]:
     """Return the decimal and thousands marks that the columns of numbers show."""
-    columns = (column(body, i) for i in positions)
-    values = {x for texts in columns if kind_of(texts) != "text" for x in texts}
+    every = columns(body, max(positions, default=-1) + 1)
+    values = set().union(*(every[i] for i in positions if kind_of(every[i]) != "text"))
     other = {".": ",", ",": "."}
     marked = {mark: [value for value in values if mark in value] for mark in other}
     grouping = r"[-+]?[1-9]\d{{0,2}}(\{}\d{{3}})+(\{}\d+)?".format
@@ -272,8 +283,8 @@ def _parse(
             raise _unclosed(str(error).strip()) from None
         expected, line, seen = map(int, found.groups())
         raise _ragged(f"Line {line + above:,}", seen, expected) from None
-    columns = {i: np.concatenate(parts.pop(i)) for i in options["names"]}
-    series = {i: pd.Series(x, dtype=x.dtype, copy=False) for i, x in columns.items()}
+    arrays = {i: np.concatenate(parts.pop(i)) for i in options["names"]}
+    series = {i: pd.Series(x, dtype=x.dtype, copy=False) for i, x in arrays.items()}
     return pd.DataFrame(series, copy=False)
 
 

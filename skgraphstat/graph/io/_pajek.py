@@ -42,10 +42,12 @@ def read_pajek(
     labels, node_data = pd.RangeIndex(1, n_nodes + 1), None
     if names:
         texts = typed_ids(pd.Index([names.get(i, str(i)) for i in labels]))
+        # pandas 2.2 lets a slice inherit "not unique", so make each side afresh.
+        sides = [pd.Index(x.tolist()) for x in (texts[:n_first], texts[n_first:])]
         if texts.is_unique:
             labels = texts
-        elif texts[:n_first].is_unique and texts[n_first:].is_unique:
-            labels = joined_labels(texts[:n_first], texts[n_first:])
+        elif all(side.is_unique for side in sides):
+            labels = joined_labels(*sides)
         else:
             node_data = {"label": texts}
 
@@ -80,6 +82,8 @@ def read_pajek(
 
 def _unescaped(label: str) -> str:
     """Undo the numbered entities in which Pajek and igraph write quotes."""
+    if "&#" not in label:
+        return label
     return re.sub(r"&#\d+;", lambda match: html.unescape(match[0]), label)
 
 

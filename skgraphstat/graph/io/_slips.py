@@ -22,7 +22,8 @@ SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|(source|note)s?: .*)\W*")
 
 def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
     """Type the ids, and refuse spoilt ones. Doubt more if no roster `listed` them."""
-    for text in filter(SPOILT_ID.fullmatch, ids.tolist()):
+    suspects = [text for text in ids.tolist() if "\n" in text or "E+" in text]
+    for text in filter(SPOILT_ID.fullmatch, suspects):
         raise ValueError(
             f"The id {text[:40]!r} runs over several lines, or has been rounded by a "
             "spreadsheet. Close every quote, and export ids formatted as text."
@@ -34,9 +35,9 @@ def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
         text for text in labels.tolist() if not (text.isdigit() and text.isascii())
     ]
     strays = words if (ODDS + 1) * len(words) <= len(labels) else []
-    unmarked = {text[1:] for text in words if text[:1] in "#%"}
-    if 2 * len(unmarked) <= len(words):  # A row may have been commented out.
-        strays += [x for x in words if x[:1] in "#%" and x[1:] in labels]
+    marked = [text for text in words if text[:1] in "#%"]
+    if 2 * len(marked) <= len(words):  # A row may have been commented out.
+        strays += [text for text in marked if text[1:] in labels]
     for text in [*strays, *filter(DECORATION.fullmatch, words)]:
         raise ValueError(
             f"Among these ids, {text!r} does not look like a node. Correct or remove "
@@ -46,18 +47,18 @@ def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
     return labels
 
 
-def refuse_stray_rows(ids: pd.DataFrame, name_row: Callable[[int], str]) -> None:
-    """Refuse a repeated header, and a last row of totals or a note."""
-    if ids.empty or ids.dtypes.iloc[0].kind != "O":
+def refuse_stray_rows(ids: list[pd.Series], name_row: Callable[[int], str]) -> None:
+    """Refuse a repeated header, and a last row of totals or a note, among ids."""
+    if not ids or ids[0].dtype.kind != "O":
         return
-    first, last = (ids.iloc[:, i].to_numpy(dtype=object) for i in (0, -1))
-    repeats = np.flatnonzero(first == ids.columns[0])
-    for row in repeats[last[repeats] == ids.columns[-1]][:1]:
+    texts = [values.to_numpy(dtype=object) for values in ids]
+    repeats, last = np.flatnonzero(texts[0] == ids[0].name), texts[0][-1]
+    for row in repeats[texts[-1][repeats] == ids[-1].name][:1]:
         raise ValueError(f"{name_row(int(row))} repeats the header. Remove it.")
-    if SUMMARY.fullmatch(str(first[-1])) and (ids.to_numpy() == first[-1]).sum() == 1:
+    if SUMMARY.fullmatch(str(last)) and sum((x == last).sum() for x in texts) == 1:
         raise ValueError(
-            f"{name_row(len(ids) - 1)} starts with {first[-1]!r}, like a sum or a "
-            "note. Remove it or, if that is a node, move it away from the end."
+            f"{name_row(len(ids[0]) - 1)} starts with {last!r}, like a sum or a note. "
+            "Remove it or, if that is a node, move it away from the end."
         )
 
 

@@ -20,7 +20,7 @@ from ..convert.tables._matrix_layout import (
     incidence_start,
     labelled_matrix,
 )
-from ._delimited import Blocks, TextTable, column, typed_ids
+from ._delimited import Blocks, TextTable, column, columns, typed_ids
 from ._headers import graph_header, roster_header
 from ._slips import checked_ids, refuse_stray_rows, warn_of_typos
 
@@ -36,7 +36,7 @@ def read_text_graph(
         while width > 2 and not any(column(body, width - 1)):
             width -= 1
         names = [f"column_{i + 1}" for i in range(width)]
-    values = [column(body, i) for i in range(len(names))]
+    values = columns(body, len(names))
     read = partial(table.read, names, body, decimal=decimal, ragged=ragged)
     name_row = partial(table.name_line, body)
 
@@ -50,11 +50,11 @@ def read_text_graph(
     if start is not None:
         graph = _matrix(read(range(start)), start, headed, options)
     if graph is None:
-        columns = edge_columns(names, lambda: values, options, headed)
-        edges = read([columns.source, *columns.targets])
-        refuse_stray_rows(edges.iloc[:, [columns.source, columns.targets[0]]], name_row)
+        found = edge_columns(names, lambda: values, options, headed)
+        edges = read(ends := [found.source, *found.targets])
+        refuse_stray_rows([edges.iloc[:, i] for i in ends], name_row)
         tidy = partial(checked_ids, listed=options.nodes is not None)
-        graph = from_edge_list(edges, columns, options, tidy, name_row)
+        graph = from_edge_list(edges, found, options, tidy, name_row)
     for line in sorted(table.row_like_comments.difference(table.preamble))[:1]:
         warn(f"Skipped {line!r} as a comment. If it is a row, quote its first id.")
     return graph
@@ -77,11 +77,12 @@ def read_roster(blocks: Blocks, decimal: str | None) -> tuple[pd.DataFrame, Any]
         ids = [i for i in ids if len(set(column(body, i))) == len(body)]
         ids = [i for i in ids if kind_of(column(body, i)) != "fraction"]
     roster = table.read(names or ["id"], body, ids, decimal)
-    refuse_stray_rows(roster.iloc[:, ids[:1]], partial(table.name_line, body))
+    name_row = partial(table.name_line, body)
+    refuse_stray_rows([roster.iloc[:, i] for i in ids[:1]], name_row)
     last = roster.iloc[-1].dropna().astype(str)
     if len(last) == 1 < roster.shape[1] and len(last.iloc[0].split()) > 2:
         raise ValueError(
-            f"{table.name_line(body, len(roster) - 1)} holds only {last.iloc[0]!r}, "
+            f"{name_row(len(roster) - 1)} holds only {last.iloc[0]!r}, "
             "like a note. Remove it or, if that is a node, move the row up."
         )
     for i, (_, values) in enumerate(roster.items()):
@@ -131,8 +132,8 @@ def _matrix(
     if options.bipartite:
         sides = (_typed(labels[0]), _typed(labels[1])) if headed or start else None
         graph = from_incidence(cells, sides, directed, weight)
-        refuse_stray_rows(frame.iloc[:, :start], lambda _: "The last row")
-        refuse_stray_rows(pd.DataFrame(frame.columns), lambda _: "The last column")
+        refuse_stray_rows([frame.iloc[:, 0]], lambda _: "The last row")
+        refuse_stray_rows([pd.Series(frame.columns)], lambda _: "The last column")
     else:
         graph = from_matrix(cells, _typed(labels) if headed else None, directed, weight)
     return join_roster(graph, options.nodes)

@@ -19,7 +19,7 @@ MASKED = np.ma.masked_equal([[0, 1, 9], [1, 0, 0], [9, 0, 0]], 9)
 
 
 @pytest.mark.parametrize(
-    "make", [pl.DataFrame, pl.LazyFrame, pa.table, pa.record_batch]
+    "make", [pl.DataFrame, pl.LazyFrame, pa.table, pa.RecordBatch.from_pydict]
 )
 def test_any_frame_is_an_edge_list_a_matrix_a_roster_or_pairs(make):
     roster = {"age": [1, 2, 3, 4], "id": [*"dcba"]}

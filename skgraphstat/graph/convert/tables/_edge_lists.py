@@ -127,7 +127,7 @@ def _with_stated_direction(
     for name, values in (edges.attributes or {}).items():
         if column_key(name) != "type" or directed is False:
             continue
-        codes, words = pd.factorize(values, use_na_sentinel=False)
+        codes, words = pd.Series(values).factorize(use_na_sentinel=False)
         keys = np.array([column_key(word) for word in words])
         if len(keys) and set(keys) <= {"directed", "undirected"}:
             mutual = (keys == "undirected")[codes]
