@@ -1,9 +1,9 @@
 """Convergence, recovery and error rates of networks from data.
 
-Run as ``python -m benchmarks.networks.accuracy [hard] [recovery] [errors] [subjects]``.
+Run as ``python -m benchmarks.networks.accuracy [hard] [recovery] [errors] [subjects]
+[autocorrelation]``.
 """
 
-import sys
 from collections import defaultdict
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import skgraphstat as sg
-from benchmarks._harness import show, start, timed
+from benchmarks._harness import run_parts, show, timed
 from skgraphstat.datasets import make_grouped_time_series
 from tests.networks.problems import autoregressive, f1, hard_problem, planted
 
@@ -33,11 +33,14 @@ def hard():
     results = defaultdict(list)
     for seed in range(1000):
         kind, X, alpha = hard_problem(seed)
-        net = sg.GraphicalLassoNetwork(alpha)
+        net = sg.GraphicalLassoNetwork(
+            alpha, method="pearson", prune=False, refit=False
+        )
         seconds, _ = timed(lambda net=net, X=X: net.fit(X))
         error = violation(net, X) / net.alpha_
         symmetric = np.array_equal(net.precision_, net.precision_.T)
-        failed = not (net.converged_ and symmetric and error < 5.05e-3)
+        default = alpha != "ebic" or sg.GraphicalLassoNetwork().fit(X).converged_
+        failed = not (default and net.converged_ and symmetric and error < 5.05e-3)
         results[kind].append((failed, error, net.n_iter_, seconds))
     rows = []
     for kind, values in results.items():
@@ -49,21 +52,19 @@ def hard():
 
 
 def recovery():
-    """No choice of alpha can beat the best edge set on the lasso's path."""
     rows = []
     for n_samples, margin in [(1000, 0.67), (1000, 0.4), (1000, 0.2), (200, 0.67)]:
         for kind in ("chain", "grid", "random"):
-            scores, best, pruned = [], [], []
+            scores, unpruned = [], []
             for seed in range(20):
                 X, truth = planted(kind, 100, n_samples, seed, margin)
                 net = sg.GraphicalLassoNetwork().fit(X)
                 scores.append(f1(net.adjacency_, truth))
-                best.append(max(f1(m, truth) for m in net.path_partial_correlations_))
-                net.set_params(alpha=net.alpha_, prune=True)
-                pruned.append(f1(net.fit(X).adjacency_, truth))
+                net.set_params(alpha=net.alpha_)
+                unpruned.append(f1(net.fit(X).adjacency_, truth))
             row = {"graph": kind, "samples": n_samples, "margin": margin}
             row |= {"mean F1": np.mean(scores), "least": min(scores)}
-            row |= {"best on path": np.mean(best), "pruned": np.mean(pruned)}
+            row |= {"unpruned": np.mean(unpruned)}
             rows.append(row)
     show("Default graphical lasso, 100 variables, 20 seeds", rows)
 
@@ -135,8 +136,23 @@ def subjects(n_studies=400):
     show("Groups of 150 and 200 rows from one covariance", rows)
 
 
+def autocorrelation(n_studies=200):
+    """The groups share a correlation matrix, and differ only in autocorrelation."""
+    groups, rows = np.repeat([0, 1], 15), []
+    for estimator in sg.CorrelationNetwork(), sg.GraphicalLassoNetwork():
+        rejected = defaultdict(list)
+        for seed in range(n_studies):
+            X = planted("random", 20, 30 * 300, seed)[0].reshape(30, 300, 20)
+            tables = list(map(autoregressive, X, 0.4 + 0.2 * groups))
+            for n_samples in ["auto", 300] if seed < 20 else ["auto"]:
+                builder = sg.GraphBuilder(estimator, n_samples=n_samples)
+                test = sg.JSBootstrapTest(n_resamples=199, random_state=seed)
+                test.fit(builder.fit_transform(tables), groups)
+                rejected[str(n_samples)].append(test.pvalue_ <= 0.05)
+        rates = {name: np.mean(values) for name, values in rejected.items()}
+        rows.append({"estimator": type(estimator).__name__} | rates)
+    show("Groups of AR(0.4) and AR(0.6) series, by n_samples", rows)
+
+
 if __name__ == "__main__":
-    start()
-    parts = {f.__name__: f for f in (hard, recovery, errors, subjects)}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    run_parts(hard, recovery, errors, subjects, autocorrelation)

@@ -1,13 +1,13 @@
 """The graphical lasso against R's glassoFast and scikit-learn, and large networks.
 
-Run as ``python -m benchmarks.networks.speed [lasso] [cv] [large]``. RSCRIPT names an
-Rscript that has glassoFast. Times are CPU seconds on one thread.
+Run as ``python -m benchmarks.networks.speed [lasso] [cv] [large] [polychoric]``.
+RSCRIPT names an Rscript that has glassoFast, lavaan and psych. Times are
+CPU seconds on one thread.
 """
 
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -22,7 +22,7 @@ from sklearn.covariance import GraphicalLassoCV, graphical_lasso
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import scale
 
-from benchmarks._harness import data_folder, peak_memory, show, start, timed
+from benchmarks._harness import data_folder, peak_memory, run_parts, show, start, timed
 from skgraphstat import (
     CorrelationNetwork,
     GraphicalLassoNetwork,
@@ -195,7 +195,35 @@ def large():
     show("Correlation network of 20,000 variables and 100 samples", rows)
 
 
+POLYCHORIC = """
+args <- commandArgs(TRUE); answers <- read.csv(args[1])[, 1:25]
+least <- function(f) min(replicate(2, sum(system.time(f())[c(1, 2, 4, 5)])))
+ours <- as.matrix(read.csv(args[2]))
+items <- names(answers)
+by_lavaan <- function() lavaan::lavCor(answers, ordered=items, missing="pairwise")
+by_psych <- function() psych::polychoric(answers)
+options(mc.cores=1)
+cat(least(by_lavaan), least(by_psych), max(abs(unclass(by_lavaan()) - ours)))
+"""
+
+
+def polychoric():
+    path = data_folder() / "bfi" / "answers.csv"
+    answers = pd.read_csv(path).drop(columns="gender")
+    seconds, net = timed(partial(CorrelationNetwork("polychoric").fit, answers), 5)
+    with tempfile.TemporaryDirectory() as folder:
+        script, ours = Path(folder, "peer.R"), Path(folder, "ours.csv")
+        script.write_text(POLYCHORIC)
+        pd.DataFrame(net.correlation_).to_csv(ours, index=False)
+        output = subprocess.check_output([os.environ["RSCRIPT"], script, path, ours])
+    lavaan, psych, error = map(float, output.split()[-3:])
+    row = {
+        "s": seconds,
+        "lavaan / ours": lavaan / seconds,
+        "psych / ours": psych / seconds,
+    }
+    show("Polychoric correlations of bfi", [row | {"largest difference": error}])
+
+
 if __name__ == "__main__":
-    start()
-    for part in sys.argv[1:] or ["large", "lasso", "cv"]:
-        {"lasso": lasso, "cv": cv, "large": large}[part]()
+    run_parts(large, lasso, cv, polychoric)

@@ -138,7 +138,14 @@ def _bic(
     or an autoregression of order 1, whichever is better.
     """
     variances = np.maximum(variances, 1e-12)
-    white = n_rows * np.log(variances).mean(axis=-1) + n_terms * np.log(n_rows)
+    # Many modest terms are better described as random effects, each of which costs
+    # one more than the log of the F ratio.
+    left = variances.mean(axis=-1)
+    ratio = (1 - left) / left * (n_rows - n_terms) / n_terms
+    cost = np.minimum(np.log(n_rows), 2 + np.log(np.maximum(ratio, 3)))
+    # In a short table the terms overfit by more, as in Hurvich and Tsai's AICc.
+    cost *= n_rows / np.maximum(n_rows - n_terms - 2, 1)
+    white = n_rows * np.log(variances).mean(axis=-1) + n_terms * cost
     innovations = 1 - np.clip(lagged / variances, 0, 0.999) ** 2
     gain = n_rows * np.log(innovations).mean(axis=-1) + np.log(n_rows)
     return white + np.minimum(gain, 0)

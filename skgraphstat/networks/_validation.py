@@ -88,12 +88,12 @@ def read_samples(X: Any, *, min_rows: int, max_columns: int) -> SampleTable:
         raise ValueError(
             "The table has 1 feature(s), and a network needs at least 2 columns."
         )
-    refuse_pair_matrix(X, table)
+    _refuse_pair_matrix(X, table)
     table.refuse_constant_columns()
     return table
 
 
-def refuse_pair_matrix(X: Any, table: SampleTable) -> None:
+def _refuse_pair_matrix(X: Any, table: SampleTable) -> None:
     """Refuse a matrix of variables by variables, such as their correlations."""
     values = table.values
     if values.shape[0] != values.shape[1] or len(values) < 3:
@@ -137,6 +137,13 @@ def align_columns(frame: pd.DataFrame, columns: pd.Index) -> pd.DataFrame:
         )
         raise ValueError(f"{found}. Every table needs the same columns, in any order.")
     return frame.loc[:, columns]
+
+
+def align_rows(matrix: Any) -> Any:
+    """Put a labelled matrix's rows in the order of its columns."""
+    if isinstance(matrix, pd.DataFrame) and set(matrix.index) == set(matrix.columns):
+        return matrix.loc[matrix.columns]
+    return matrix
 
 
 def _refuse_wide(shape: tuple[int, ...], max_columns: int | None) -> None:

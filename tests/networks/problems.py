@@ -76,3 +76,27 @@ def hard_problem(seed):
         X = X @ rng.standard_normal((p, p)) * 10 ** rng.uniform(-8, 8, p)
     alpha = "ebic" if seed % 4 == 0 else 10 ** rng.uniform(-5, -0.3)
     return kind, X, alpha
+
+
+def with_gaps(X, share, rng):
+    """Return a copy in which each cell is missing with the given probability."""
+    return np.where(rng.random(X.shape) < share, np.nan, X)
+
+
+def ordinal(X, cuts):
+    """Return the level of each cell of the standardised columns."""
+    return np.searchsorted(cuts, X / X.std(axis=0)).astype(float)
+
+
+def non_gaussian(kind, shape, rng):
+    """Return independent columns that are skewed, heavy-tailed or mostly zero."""
+    n, p = shape
+    X = {
+        "lognormal": lambda: rng.lognormal(size=shape),
+        "Cauchy": lambda: rng.standard_cauchy(shape),
+        "counts": lambda: rng.poisson(rng.gamma(0.5, rng.lognormal(-1, 1.5, p), shape)),
+        "90% zeros": lambda: rng.normal(size=shape) * (rng.random(shape) < 0.1),
+        "rare events": lambda: rng.random(shape) < 0.03,
+    }[kind]().astype(float)
+    X[rng.integers(n, size=p), np.arange(p)] += X.std(axis=0) == 0
+    return X

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
+from numpy.random import default_rng
+from scipy.signal import butter, sosfiltfilt
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -18,6 +20,7 @@ from skgraphstat import (
 from skgraphstat.datasets import make_grouped_time_series
 from tests.common import EstimatorChecks, assert_same
 from tests.networks.helpers import chain_table
+from tests.networks.problems import autoregressive, planted, with_gaps
 
 
 class TestGraphBuilder(EstimatorChecks):
@@ -49,6 +52,79 @@ def test_each_graph_is_the_fit_to_the_first_rows(net, n_samples, cut):
     ):
         assert_same(graph.edges, net.fit(table[:cut]).graph_.edges)
     assert builder.n_samples_ == cut
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda X, rng: autoregressive(X, 0.6),
+        lambda X, rng: autoregressive(X, -0.6),
+        lambda X, rng: sosfiltfilt(butter(2, 0.3, output="sos"), X, axis=0),
+        lambda X, rng: with_gaps(X, 0.25, rng),
+    ],
+)
+def test_groups_that_differ_only_in_information_get_equally_many_edges(spoil):
+    X, rng = planted("random", 20, 24 * 300, 0)[0].reshape(24, 300, 20), default_rng(0)
+    tables = [autoregressive(x, 0.2) for x in X[:12]] + [spoil(x, rng) for x in X[12:]]
+
+    def ratio(builder):
+        counts = [graph.n_edges for graph in builder.fit_transform(tables)]
+        return sum(counts[12:]) / sum(counts[:12])
+
+    assert ratio(GraphBuilder(n_samples=300)) < 0.85
+    assert ratio(GraphBuilder()) == pytest.approx(1, abs=0.1)
+
+
+def test_subjects_with_little_information():
+    X = default_rng(0).normal(size=(4, 400, 8))
+    tables = [autoregressive(x, 0.3) for x in X[:3]]
+    slow = autoregressive(X[3], 0.95)
+    with pytest.raises(ValueError, match="Subject 3 is so autocorrelated"):
+        GraphBuilder().fit([*tables, slow])
+    builder = GraphBuilder().fit(tables)
+    assert builder.time_series_
+    assert builder.n_effective_ == pytest.approx(400 * 0.91 / 1.09, rel=0.1)
+    with pytest.warns(UserWarning, match="not comparable"):
+        builder.transform([slow])
+
+
+def test_a_doubtful_table_follows_the_study():
+    X = default_rng(0).normal(size=(3, 200, 8))
+    drifting = X[0] + np.linspace(-2, 2, 200)[:, None]
+    with pytest.raises(ValueError, match=r"Subject 0: .*time_series=True"):
+        GraphBuilder().fit([drifting, X[1], X[2]])
+    tables = [drifting, autoregressive(X[1], 0.9), autoregressive(X[2], 0.9)]
+    assert len(GraphBuilder().fit_transform(tables)) == 3
+
+
+def test_matrices_are_refused_unless_the_estimator_takes_them():
+    matrices = [chain_table(seed=seed).corr() for seed in range(2)]
+    with pytest.raises(ValueError, match=r"Subject 0: .*precomputed"):
+        GraphBuilder().fit(matrices)
+    lasso = GraphicalLassoNetwork(0.2, covariance="precomputed")
+    graphs = GraphBuilder(lasso).fit_transform(
+        [matrices[0], matrices[1].iloc[::-1, ::-1]]
+    )
+    assert_same(graphs[1].edges, lasso.fit(matrices[1]).graph_.edges)
+
+
+def test_a_generator_of_tables():
+    tables = subjects(100, 100).values()
+    graphs = GraphBuilder().fit_transform(table for table in tables)
+    assert_same(graphs, GraphBuilder().fit_transform(list(tables)))
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [("polars", "DataFrame"), ("pyarrow", "table")]
+)
+def test_other_data_frames_are_aligned_by_name(module, name):
+    make, table = getattr(pytest.importorskip(module), name), chain_table()
+    tables = [make(x.to_dict("list")) for x in (table, table.iloc[:, ::-1])]
+    first, second = GraphBuilder().fit_transform(tables)
+    assert_same(first.edges, second.edges)
+    lasso = GraphicalLassoNetwork().fit(tables[0])
+    assert_same(lasso.predict(tables[1]), lasso.predict(table)[:, ::-1])
+    assert lasso.score(tables[1]) == lasso.score(table)
 
 
 def test_short_subjects():

@@ -92,6 +92,41 @@ def test_saved_tables(net):
     assert pairs(net.fit(table.astype(str))) == pairs(net.fit(table))
 
 
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda table: table.corr(),
+        lambda table: table.cov().to_numpy(np.float32),
+        lambda table: table.corr().round(2).iloc[::-1],
+        lambda table: table.corr().to_numpy() - np.eye(6),
+        lambda table: table.corr().where(np.tri(6, dtype=bool)),
+        lambda table: np.triu(table.cov()),
+    ],
+)
+def test_a_matrix_of_correlations_is_refused(net, spoil):
+    with pytest.raises(ValueError, match=r"square.*covariance='precomputed'"):
+        net.fit(spoil(chain_table()))
+
+
+def test_a_square_table_of_samples_is_fitted(net):
+    table = chain_table(30, 30)
+    for X in table, table + 1e6, table > 1:
+        assert net.fit(X).n_features_in_ == 30
+
+
+def test_masked_cells_are_missing(net):
+    X = chain_table().to_numpy().copy()
+    X[::5, 2] = -999
+    expected = net.fit(np.where(X == -999, np.nan, X)).edges_
+    assert net.fit(np.ma.masked_equal(X, -999)).edges_.equals(expected)
+
+
+def test_ordered_categories_are_numbered(net):
+    table = (chain_table() > 0) * 1 + (chain_table() > 1)
+    words = pd.Categorical.from_codes(table["v0"], ["no", "maybe", "yes"], ordered=True)
+    assert net.fit(table.assign(v0=words)).edges_.equals(net.fit(table).edges_)
+
+
 def test_too_many_variables_are_refused_before_any_copy(net):
     with pytest.raises(ValueError, match="limit is"):
         net.fit(np.broadcast_to(1.0, (10**5, 10**6)))

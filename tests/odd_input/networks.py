@@ -4,10 +4,12 @@ import skgraphstat as sg
 
 from .cases import odd_kind
 
+METHODS = ("auto", "auto", "pearson", "spearman", "nonparanormal", "polychoric")
 TESTING = {
     "correction": ("bh", "holm", "by", "storey", "bonferroni", None),
     "level": (0.05, 1e-300, 0.999),
-    "method": ("pearson", "spearman"),
+    "method": METHODS,
+    "test": ("auto", "fisher", "student"),
     "sign": ("both", "positive"),
     "time_series": ("auto", True, False),
 }
@@ -30,11 +32,11 @@ def partial(case):
 def lasso(case):
     network = case.make(
         sg.GraphicalLassoNetwork,
-        alpha=(0.1, "ebic", "ebic", "cv", "stars", 0, 1e-6, 1e9),
+        alpha=(0.1, "ebic", "ebic", "cv", "stars", "ebicglasso", 0, 1e-6, 1e9),
         penalize_diagonal=(False, True),
-        refit=(False, True),
+        refit=("auto", False, True),
         n_subsamples=3,
-        method=("pearson", "nonparanormal"),
+        method=METHODS,
     )
     table = case.table()
     yield (

@@ -1,6 +1,6 @@
 """Partial correlations given one other variable or all, with their sample sizes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -40,6 +40,9 @@ class PartialCorrelations:
 def full_order(estimate: CorrelationEstimate) -> PartialCorrelations:
     """Return each pair's correlation given all other variables."""
     n, p = estimate.unit.shape
+    if estimate.method in ("spearman", "nonparanormal"):
+        # Ranks blur a linear relation between columns, and would hide a lack of rank.
+        _invert_or_explain(replace(estimate, method="pearson"))
     precision = _invert_or_explain(estimate)
     root = np.sqrt(precision.diagonal())
     correlation = np.clip(-precision / np.outer(root, root), -1, 1)
@@ -127,8 +130,8 @@ def first_order(
     """Return each pair's weakest correlation given one other variable."""
     R = dense_correlations(estimate.pairwise)
     p = len(R)
-    # Conditioned on a copy of itself, a variable is constant and so independent of
-    # every other. A scale of 0 gives it partial correlations of 0.
+    # Given itself or a copy, a variable is constant and has no correlations. A scale of
+    # 0 marks those pairs.
     scale = (1 - R) * (1 + R)
     scale = (scale > _DETERMINED) / np.sqrt(np.maximum(scale, _DETERMINED))
     strips = parallel_map(
@@ -161,13 +164,15 @@ def _first_order_strip(
     for row in range(0, len(given), _ROWS_PER_PASS):
         part = slice(row, row + _ROWS_PER_PASS)
         _weakest_given_one(R, scale, rows.start + row, correlation[part], given[part])
+    conditioned = correlation < 2  # It is false if all other variables are copies.
+    np.copyto(correlation, R[rows], where=~conditioned)
     series, unequal = estimate.series, bool(estimate.noise.any())
     variance = np.zeros((len(given) * (series is not None), p))
     sizes = np.zeros((len(given) * unequal, p))
     for row, i in enumerate(range(rows.start, min(rows.stop, p - 1))):
         j, k = np.arange(i + 1, p), given[row, i + 1 :]
         if series is not None:
-            held = series[k]
+            held = series[k] * conditioned[row, j, None]
             first = series[i] - R[i, k, None] * held
             second = series[j] - R[j, k, None] * held
             variance[row, j] = residual_variance(first, second, held**2)
@@ -227,8 +232,8 @@ def _weakest_given_one(
 
     Given k, the partial correlation is
     ``(R[i, j] - R[i, k] R[j, k]) scale[i, k] scale[j, k]``. The one of least absolute
-    value is written to `weakest`, and its k to `given`. The loop over j is innermost so
-    that it runs along rows and vectorises.
+    value is written to `weakest`, and its k to `given`. A k with a scale of 0 is
+    skipped. The loop over j is innermost so that it runs along rows and vectorises.
     """
     p = np.uint64(len(R))
     for row in range(len(weakest)):
@@ -237,13 +242,10 @@ def _weakest_given_one(
     for k in range(len(R)):
         for row in range(len(weakest)):
             i = top + row
-            if i == k:
-                continue
             r_ik, scale_ik = R[i, k], scale[i, k]
-            own, own_given = weakest[row, k], given[row, k]
+            if scale_ik == 0:
+                continue
             for j in range(np.uint64(i + 1), p):
                 value = (R[i, j] - r_ik * R[k, j]) * scale_ik * scale[k, j]
-                if abs(value) < abs(weakest[row, j]):
+                if (abs(value) < abs(weakest[row, j])) & (scale[k, j] > 0):
                     weakest[row, j], given[row, j] = value, k
-            # The loop also visited j = k, which is no valid triple, so undo that.
-            weakest[row, k], given[row, k] = own, own_given

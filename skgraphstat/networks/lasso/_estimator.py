@@ -29,6 +29,8 @@ from ._selection import path_matrices
 from ._solver import LassoSolver
 
 _CRITERIA = ("ebic", "cv", "stars", "ebicglasso")
+# qgraph keeps edges as weak as 1e-5, which only a tighter tolerance finds.
+_QGRAPH_TOL_SHARE = 0.02
 
 
 class GraphicalLassoNetwork(NetworkEstimator):
@@ -235,8 +237,9 @@ default="auto"
         return self._run(from_estimate(estimate, self._criterion == "ebicglasso")).edges
 
     def _run(self, sample: LassoInput) -> LassoFit:
+        tol = self.tol * (_QGRAPH_TOL_SHARE if self._criterion == "ebicglasso" else 1)
         fit = LassoProcedure(
-            LassoSolver(self.penalize_diagonal, self.tol, self.max_iter, self.n_jobs),
+            LassoSolver(self.penalize_diagonal, tol, self.max_iter, self.n_jobs),
             self.alpha,
             prune=self._resolve(self.prune),
             refit=self._resolve(self.refit),

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base import as_pandas
 from .._linalg import log_determinant, shrink
 from .._standardize import ScoreMap, standardize
-from .._validation import SampleTable, read_table
+from .._validation import SampleTable, align_rows, read_table
 from ..estimate._estimate import CorrelationEstimate
 from ._kernels import to_correlation
 
@@ -81,8 +80,7 @@ def _column_moments(estimate: CorrelationEstimate) -> tuple[np.ndarray, np.ndarr
 
 
 def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
-    X = as_pandas(X)
-    table = read_table(X, max_columns=MAX_VARIABLES)
+    table = read_table(align_rows(X), max_columns=MAX_VARIABLES)
     matrix = table.values
     if matrix.shape[0] != matrix.shape[1] or len(matrix) < 2:
         raise ValueError(
@@ -95,8 +93,6 @@ def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
             "matrix has a missing value (NaN). Fill in both of its triangles, or fit "
             "the table of samples, whose cells may be missing."
         )
-    if isinstance(X, pd.DataFrame) and set(X.index) == set(X.columns):
-        matrix = matrix[X.index.get_indexer(X.columns)]
     if matrix.diagonal().min() <= 0:
         raise ValueError(
             f"{table.name(matrix.diagonal().argmin())} has a variance of "

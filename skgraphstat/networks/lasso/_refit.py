@@ -74,14 +74,14 @@ def pruned_penalty(
     table's `estimate` gives each pair its own sample size and null distribution.
     """
     S = shrink(S, refit_shrinkage(n_samples))
-    cost = np.log(n_samples) + 2 * gamma * np.log(len(S))
+    search_cost = 2 * gamma * np.log(len(S))
     kept = np.zeros(S.shape, dtype=bool)
     kept[edges[0], edges[1]] = kept[edges[1], edges[0]] = True
     for variable in np.flatnonzero(kept.any(axis=1)):
         members = np.r_[variable, np.flatnonzero(kept[variable])]
         precision = invert(S[np.ix_(members, members)])
         kept[variable, members[1:]] = _needed(
-            precision, members, n_samples, cost, estimate
+            precision, members, n_samples, search_cost, estimate
         )
     kept |= kept.T
     np.fill_diagonal(kept, True)
@@ -94,7 +94,7 @@ def _needed(
     precision: np.ndarray,
     members: np.ndarray,
     n_samples: float,
-    cost: float,
+    search_cost: float,
     estimate: CorrelationEstimate | None,
 ) -> np.ndarray:
     """Tell which predictors of the first member survive backward elimination."""
@@ -109,10 +109,15 @@ def _needed(
         if estimate is not None and noisy:
             weights = estimate.row_weights(precision, members)
             n = np.maximum(n * weights[0] * weights[left], 2)
+        freedom = np.maximum(n - len(left), 1e-9)
+        gains = -freedom * np.log1p(-r * r)
         if tails is not None:
             r = tails.gaussian_equivalent(r, members[0], members[left], n)
-        gains = -np.maximum(n - len(left), 1e-9) * np.log1p(-r * r)
-        if gains.min() > cost:
+            overstated = gains + freedom * np.log1p(-r * r)
+            # The graph's own criterion charges each edge the search cost once more,
+            # and it was misled by as much as the gain was overstated.
+            gains -= overstated + np.minimum(overstated, search_cost)
+        if gains.min() > np.log(n_samples) + search_cost:
             break
         weakest = left[gains.argmin()]
         row = precision[weakest]

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from scipy.fft import idct
 
 from skgraphstat import CorrelationNetwork, PartialCorrelationNetwork
 from skgraphstat._stats import CORRECTIONS, adjust_pvalues
 from skgraphstat.networks.correlation import _edge_selection
 from tests.networks.helpers import TableChecks, chain_table, pairs
-from tests.networks.problems import autoregressive
+from tests.networks.problems import autoregressive, with_gaps
 
 
 class TestCorrelationNetwork(TableChecks):
@@ -171,7 +172,29 @@ def test_partial_correlations_of_singular_tables(time_series):
     first = PartialCorrelationNetwork(time_series=time_series)
     first.fit(table.assign(copy=table["v0"]))
     assert np.isfinite(first.partial_correlation_).all()
-    assert {("v0", "copy"), ("v2", "v3")} <= pairs(first)
+    assert {("v0", "copy"), ("v0", "v1"), ("v1", "copy"), ("v2", "v3")} <= pairs(first)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.001])
+def test_band_passed_series_lack_rank(gaps):
+    rng = np.random.default_rng(0)
+    coefficients = rng.normal(size=(300, 60)) * (np.arange(300) // 40 == 1)[:, None]
+    X = with_gaps(idct(coefficients, axis=0), gaps, rng)
+    with pytest.raises(ValueError, match=r"whole lacks rank.*GraphicalLassoNetwork"):
+        PartialCorrelationNetwork("full").fit(X)
+
+
+def test_the_test_does_not_depend_on_time_series():
+    X = np.random.default_rng(0).normal(size=(20, 100))
+    auto = CorrelationNetwork(correction=None).fit(X).edges_
+    assert auto.equals(
+        CorrelationNetwork(correction=None, time_series=False).fit(X).edges_
+    )
+    assert auto.equals(
+        CorrelationNetwork(correction=None, test="student").fit(X).edges_
+    )
+    fisher = CorrelationNetwork(correction=None, test="fisher").fit(X).edges_
+    assert fisher["pvalue"].min() < auto["pvalue"].min()
 
 
 TESTS = [

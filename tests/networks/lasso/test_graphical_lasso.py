@@ -211,6 +211,22 @@ def test_pruning_recovers_a_strongly_dependent_grid():
     assert_array_equal(again.precision_, net.precision_)
 
 
+def test_the_default_reports_unshrunken_strengths():
+    X = planted("random", 30, 1000, seed=0)[0]
+    net = GraphicalLassoNetwork().fit(X)
+    new = GraphicalLassoNetwork(0).fit(planted("random", 30, 50_000, seed=0)[0])
+    true = new.partial_correlation_[net.edges_["source"], net.edges_["target"]]
+    found = net.edges_["partial_correlation"]
+    assert found.abs().mean() == pytest.approx(np.abs(true).mean(), rel=0.05)
+
+
+def test_a_numeric_alpha_is_the_plain_lasso_on_skewed_columns():
+    X = np.exp(chain_table())
+    net = GraphicalLassoNetwork(0.1).fit(X)
+    assert net.method_ == "pearson"
+    assert_optimal(net, X, 5e-4)
+
+
 def test_pruning_equals_stepwise_regressions():
     X = planted("random", 12, 150, seed=0)[0]
     lasso = GraphicalLassoNetwork(0.03).fit(X).adjacency_.toarray()
