@@ -1,5 +1,6 @@
 """Tags and validation that the estimators share."""
 
+import functools
 import math
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -10,7 +11,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from ._runtime import errors_about
@@ -28,6 +29,28 @@ class GraphEstimator(BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.input_tags.three_d_array = True
         return tags
+
+
+class GraphTransformerMixin(TransformerMixin):
+    """For transformers that give one row of features for each graph.
+
+    scikit-learn's pandas output copies the index of a DataFrame `X`. If that frame is
+    a single graph, its rows are nodes or edges, so it is first put in a list.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in vars(cls).keys() & {"transform", "fit_transform"}:
+            setattr(cls, name, _listing_single_frame(vars(cls)[name]))
+
+
+def _listing_single_frame(method: Any) -> Any:
+    @functools.wraps(method)
+    def wrapper(self: Any, X: Any, *args: Any, **options: Any) -> Any:
+        is_single_frame = isinstance(X, pd.DataFrame) and is_single_graph(X)
+        return method(self, [X] if is_single_frame else X, *args, **options)
+
+    return wrapper
 
 
 class LazyAttributesMixin:

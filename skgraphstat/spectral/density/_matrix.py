@@ -30,18 +30,16 @@ class SymmetricMatrix(NamedTuple):
             )
         if kind == "adjacency":
             return cls(csr, 0.0)
-        rows = csr.rows()
-        strengths = np.bincount(rows, csr.weights, csr.n_nodes).astype(float)
         if kind == "laplacian":
+            strengths = np.bincount(csr.rows(), csr.weights, csr.n_nodes).astype(float)
             return cls(csr._replace(weights=-csr.weights), strengths)
         if (csr.weights < 0).any():
             raise ValueError(
                 "A graph has negative weights, so it has no normalised Laplacian. Use "
                 'matrix="adjacency", absolute weights, or weight=None.'
             )
-        roots = np.sqrt(strengths)
-        weights = -csr.weights / roots[rows] / roots[csr.indices]
-        return cls(csr._replace(weights=weights), (strengths > 0).astype(float))
+        weights = -normalized_adjacency(csr).weights
+        return cls(csr._replace(weights=weights), (csr.degrees() > 0).astype(float))
 
     def to_scipy(self) -> sparse.csr_array:
         matrix = self.csr.to_scipy()
@@ -50,15 +48,27 @@ class SymmetricMatrix(NamedTuple):
         return matrix + sparse.diags_array(self.diagonal, format="csr")
 
 
-def stack_eigenvalues(matrices: Sequence[SymmetricMatrix]) -> np.ndarray:
-    """Return a row of ascending eigenvalues for each matrix; all have one size."""
+def normalized_adjacency(csr: CSR) -> CSR:
+    """Return D^(-1/2) A D^(-1/2), where D sums the absolute weights of each node."""
+    rows = csr.rows()
+    roots = np.sqrt(np.bincount(rows, np.abs(csr.weights), csr.n_nodes))
+    return csr._replace(weights=csr.weights / roots[rows] / roots[csr.indices])
+
+
+def dense_stack(matrices: Sequence[SymmetricMatrix]) -> np.ndarray:
+    """Return matrices of one size as a 3-D array."""
     size = matrices[0].csr.n_nodes
     stack = np.zeros((len(matrices), size * size))
     starts = np.arange(0, size * size, size)
     for dense, (csr, diagonal) in zip(stack, matrices, strict=True):
         dense[starts.repeat(csr.degrees()) + csr.indices] = csr.weights
         dense[:: size + 1] = diagonal
-    return np.linalg.eigvalsh(stack.reshape(-1, size, size))
+    return stack.reshape(-1, size, size)
+
+
+def stack_eigenvalues(matrices: Sequence[SymmetricMatrix]) -> np.ndarray:
+    """Return a row of ascending eigenvalues for each matrix; all have one size."""
+    return np.linalg.eigvalsh(dense_stack(matrices))
 
 
 def component_eigenvalues(

@@ -1,0 +1,1 @@
+"""Features of graphs, from spectral densities by class of node."""
