@@ -10,6 +10,7 @@ from .._base import check_number
 from ..spectral import (
     GraphParameterEstimator,
     JSBootstrapTest,
+    SpectralAssociationTest,
     SpectralDensity,
     SpectralModelSelector,
 )
@@ -39,22 +40,30 @@ MODELS = {
 # A few huge eigenvalues would squeeze all the others into a spike. So if this share of
 # the mass lies in less than a quarter of the grid, the plot shows only that part.
 BULK = 0.98
+# Heavy-tailed weights leave a spike even then. If that part of the axis is this many
+# times the interquartile range, nonlinear axes show the peak and the tails together.
+HEAVY_TAILS = 8
 
 
 def plot_spectral_density(
-    estimator: SpectralDensity | JSBootstrapTest,
+    estimator: SpectralDensity | JSBootstrapTest | SpectralAssociationTest,
     *,
     level: float = 0.95,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Plot the mean spectral density, or each group's with a confidence band.
 
+    For a score, it plots the fitted densities at one standard deviation below and above
+    the mean score, with bands from the slope's standard error.
+
     Where a few far eigenvalues would squeeze the rest, the view is cut to the central
-    98% of the mass, and the axis says so; ``ax.autoscale()`` shows everything.
+    98% of the mass; ``ax.autoscale()`` shows everything. Heavy tails, as in weighted
+    connectomes, get an inverse hyperbolic sine scale of eigenvalues and a square-root
+    scale of density. The axes say which was done.
 
     Parameters
     ----------
-    estimator : fitted SpectralDensity or JSBootstrapTest
+    estimator : fitted SpectralDensity, JSBootstrapTest or SpectralAssociationTest
     level : float, default=0.95
         The confidence level, at each point, of the band around a group's mean.
     ax : matplotlib.axes.Axes, optional
@@ -72,22 +81,33 @@ def plot_spectral_density(
     >>> plot_spectral_density(density).get_ylabel()
     'Spectral density'
     """
-    check_fitted(estimator, (SpectralDensity, JSBootstrapTest))
+    check_fitted(estimator, (SpectralDensity, JSBootstrapTest, SpectralAssociationTest))
     check_number("level", level, 0, 1, strict=True)
     ax, grid = get_axes(ax), estimator.grid_
     if isinstance(estimator, SpectralDensity):
         densities = estimator.density_[None]
         ax.plot(grid, densities[0], color=colors(len(ax.lines) + 1)[-1])
     else:
-        densities = estimator.densities_
-        margins = ndtri((1 + level) / 2) * estimator.density_stderr_
-        lines = _draw_lines(ax, grid, densities, estimator.classes_)
+        densities, errors, names = _compared_densities(estimator)
+        margins = ndtri((1 + level) / 2) * errors
+        lines = _draw_lines(ax, grid, densities, names)
         for line, mean, margin in zip(lines, densities, margins, strict=True):
             low, high = np.maximum(mean - margin, 0), mean + margin
             ax.fill_between(grid, low, high, color=line.get_color(), alpha=0.25, lw=0)
         ax.legend(title=f"Mean and {100 * level:g}% band", frameon=False)
     _frame_densities(ax, grid, densities, estimator.matrix, estimator.scale)
     return ax
+
+
+def _compared_densities(
+    test: JSBootstrapTest | SpectralAssociationTest,
+) -> tuple[np.ndarray, np.ndarray, Iterable[Any]]:
+    """Return the densities that a test compares, their standard errors and names."""
+    if isinstance(test, JSBootstrapTest):
+        return test.densities_, test.density_stderr_, test.classes_
+    steps = np.array([[-1], [1]]) * test._score_deviation
+    densities = np.maximum(test.density_ + steps * test.slope_, 0)
+    return densities, abs(steps) * test.slope_stderr_, ["Score -1 SD", "Score +1 SD"]
 
 
 def plot_model_densities(
@@ -176,13 +196,13 @@ def plot_kl_profile(
 
 
 def plot_null_distribution(
-    test: JSBootstrapTest, *, ax: "Axes | None" = None
+    test: JSBootstrapTest | SpectralAssociationTest, *, ax: "Axes | None" = None
 ) -> "Axes":
     """Plot a test's statistic against its resampled values under the null hypothesis.
 
     Parameters
     ----------
-    test : fitted JSBootstrapTest
+    test : fitted JSBootstrapTest or SpectralAssociationTest
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -199,7 +219,7 @@ def plot_null_distribution(
     >>> plot_null_distribution(test).get_ylabel()
     'Resamples'
     """
-    check_fitted(test, JSBootstrapTest)
+    check_fitted(test, (JSBootstrapTest, SpectralAssociationTest))
     ax = get_axes(ax)
     null, observed = test.null_distribution_, test.statistic_
     null = null[np.isfinite(null)]
@@ -218,19 +238,21 @@ def plot_null_distribution(
         ax.axvline(observed, ymax=0.8, color=ORANGE, linewidth=2, label=label)
     else:
         ax.plot([], [], " ", label=label)
-    name = {"js": "JS divergence", "entropy": "difference in entropy"}.get(
-        test.statistic
-    )
-    if name is None:
-        ax.set_xlabel("Combined statistic")
-    else:
-        ax.set_xlabel(
-            f"Studentized {name}" if test.studentize else name[0].upper() + name[1:]
-        )
+    ax.set_xlabel(_statistic_label(test))
     ax.set_ylabel("Resamples")
     ax.margins(y=0.3)  # room for the legend
     ax.legend(frameon=False, loc="upper right")
     return ax
+
+
+def _statistic_label(test: JSBootstrapTest | SpectralAssociationTest) -> str:
+    if test.statistic == "combined":
+        return "Combined statistic"
+    is_js = test.statistic == "js"
+    if isinstance(test, SpectralAssociationTest) or test._study.by_regression:
+        return f"Standardized effect on the {'density' if is_js else 'entropy'}"
+    name = "JS divergence" if is_js else "difference in entropy"
+    return f"Studentized {name}" if test.studentize else name[0].upper() + name[1:]
 
 
 def _draw_lines(
@@ -252,12 +274,38 @@ def _frame_densities(
         label = r"Eigenvalue / $\sqrt{n}$" if scale else "Eigenvalue"
     else:
         label = f"Eigenvalue of the {matrix.replace('_', ' ').replace('lap', 'Lap')}"
-    mass = np.cumsum(densities, axis=1) / densities.sum(axis=1, keepdims=True)
-    inside = grid[((mass > (1 - BULK) / 2).any(axis=0))].min()
-    outside = grid[(mass < (1 + BULK) / 2).any(axis=0)].max(initial=inside)
-    if 0 < 4 * (outside - inside) < np.ptp(grid):
+    ylabel = "Spectral density"
+    inside, outside = _central_range(grid, densities, BULK)
+    lower, upper = _central_range(grid, densities, 0.5)
+    if outside - inside > HEAVY_TAILS * (upper - lower) or ax.get_xscale() == "asinh":
+        ax.set_xscale("asinh", linear_width=upper - lower)
+        # matplotlib's own ticks would overlap where the scale is linear.
+        powers = 10.0 ** (np.ceil(np.log10(upper - lower)) + np.arange(8))
+        ax.set_xticks([*-powers[::-1], 0, *powers])
+        ax.set_yscale("function", functions=(_signed_root, _signed_square))
+        ax.set_xlim(grid[0], grid[-1])
+        label, ylabel = f"{label} (asinh scale)", f"{ylabel} (square-root scale)"
+    elif 4 * (outside - inside) < np.ptp(grid):
         margin = (outside - inside) / 10
         ax.set_xlim(inside - margin, outside + margin)
         label += f" (central {BULK:.0%})"
-    ax.set(xlabel=label, ylabel="Spectral density")
+    ax.set(xlabel=label, ylabel=ylabel)
     ax.set_ylim(bottom=0, auto=True)
+
+
+def _central_range(
+    grid: np.ndarray, densities: np.ndarray, share: float
+) -> tuple[float, float]:
+    """Return an interval that holds this central share of each density's mass."""
+    mass = np.cumsum(densities, axis=1) / densities.sum(axis=1, keepdims=True)
+    first = (mass > (1 - share) / 2).argmax(axis=1).min()
+    last = (mass >= (1 + share) / 2).argmax(axis=1).max()
+    return grid[max(first - 1, 0)], grid[max(last, 1)]
+
+
+def _signed_root(values: np.ndarray) -> np.ndarray:
+    return np.sign(values) * np.sqrt(np.abs(values))
+
+
+def _signed_square(values: np.ndarray) -> np.ndarray:
+    return values * np.abs(values)

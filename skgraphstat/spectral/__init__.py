@@ -1,5 +1,6 @@
 """Statistics of graphs through their spectra."""
 
+from .comparison._association_test import SpectralAssociationTest
 from .comparison._group_test import JSBootstrapTest
 from .comparison._parameter_test import parameter_test
 from .comparison._series import (
@@ -15,6 +16,7 @@ from .density._measures import (
     spectrum,
 )
 from .density._spectral_density import SpectralDensity
+from .features._estimator import SpectralFeatures
 from .fitting._mixture import GraphMixture
 from .fitting._model_selector import SpectralModelSelector
 from .fitting._parameter_estimator import GraphParameterEstimator
@@ -23,7 +25,9 @@ __all__ = [
     "GraphMixture",
     "GraphParameterEstimator",
     "JSBootstrapTest",
+    "SpectralAssociationTest",
     "SpectralDensity",
+    "SpectralFeatures",
     "SpectralModelSelector",
     "graph_autocorrelation",
     "graph_correlation",

@@ -64,7 +64,7 @@ def group_test(case):
     test.fit(
         graphs,
         case.any([0, 0, 1, 1, 1, 1, 1], list("aabbccc")),
-        case.pick(None, [0, 1] * 3 + [2]),
+        case.odd(None, [0, 1] * 3 + [2], [0] * 6 + [1]),
     )
     yield (
         test.pvalue_,
@@ -72,6 +72,42 @@ def group_test(case):
         test.pairwise()["pvalue"],
         len(test.predict(graphs)),
     )
+
+
+@odd_kind
+def adjusted_tests(case):
+    graphs = case.graphs(12) if case.pick(True, False) else case.graphs(1) * 12
+    scores = case.rng.normal(size=12) * case.any(1, 1e-30, 1e30)
+    ages = case.odd(case.rng.normal(size=12), scores, [1] * 12, [None, 1] * 6)
+    covariates = case.any(None, ages, {"age": ages, "sex": list("ffmfmmmffmfm")})
+    strata = case.odd(case.any(None, [0] * 6 + [1] * 6), range(12))
+    options = {"n_resamples": (19, 1), "statistic": ("js", "combined", "entropy")}
+    test = case.make(sg.SpectralAssociationTest, **options, **smoothing(case))
+    test.fit(graphs, case.odd(scores, scores > 0, list("ab") * 6), strata, covariates)
+    yield test.null_distribution_, test.r_squared_, test.slope_, test.slope_stderr_
+    test = case.make(sg.JSBootstrapTest, **options)
+    yield test.fit(graphs, list("abc") * 4, strata, covariates).null_distribution_
+
+
+@odd_kind
+def features(case):
+    def labelled():
+        graph = sg.as_graph(case.graph(0.03)).to_networkx()
+        odd = case.odd(
+            1.5, None, float("nan"), float("inf"), "text", [1], (1, 2), 1e300
+        )
+        for node in graph:
+            graph.add_node(node, kind=case.any("a", "b", 3), size=case.any(0.5, 2, odd))
+        return graph
+
+    estimator = case.make(
+        sg.SpectralFeatures,
+        case.odd(case.any("auto", None, ["kind", "size"]), {"kind": "numeric"}, ["no"]),
+        max_labels=(8, 1),
+        standardize=(True, False),
+    )
+    yield estimator.fit_transform([labelled() for _ in range(case.any(1, 3))])
+    yield estimator.transform(labelled())
 
 
 @odd_kind
@@ -113,6 +149,5 @@ def mixture(case):
         sg.GraphMixture, n_clusters=(2, 1, 3), model=model, n_draws=12
     )
     yield estimator.fit(graphs).memberships_, estimator.bic_, estimator.score(graphs)
-    yield sg.parameter_test(
-        graphs, model, n_resamples=3, n_draws=12, random_state=0
-    ).pvalue
+    options = {"n_resamples": 3, "n_draws": 12, "check_fit": case.odd(False, True)}
+    yield sg.parameter_test(graphs, model, random_state=0, **options).pvalue

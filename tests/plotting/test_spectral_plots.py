@@ -7,6 +7,7 @@ from sklearn.exceptions import NotFittedError
 from skgraphstat import (
     GraphParameterEstimator,
     JSBootstrapTest,
+    SpectralAssociationTest,
     SpectralDensity,
     SpectralModelSelector,
 )
@@ -48,6 +49,29 @@ def test_a_far_eigenvalue_does_not_squeeze_the_rest(ax):
     assert "central 98%" in ax.get_xlabel()
 
 
+def test_heavy_tailed_weights_are_not_one_spike(ax):
+    weights = np.triu(np.random.default_rng(0).lognormal(0, 2.5, (6, 150, 150)), 1)
+    density = SpectralDensity().fit(weights + weights.swapaxes(1, 2))
+    plot_spectral_density(density, ax=ax)
+    curve = np.column_stack([density.grid_, density.density_])
+    x, y = (ax.transData + ax.transAxes.inverted()).transform(curve).T
+    assert np.ptp(x[y > 0.25]) > 0.2
+    assert "asinh" in ax.get_xlabel()
+    assert "square-root" in ax.get_ylabel()
+
+
+def test_densities_at_a_low_and_a_high_score(ax):
+    scores = np.arange(12) % 2 * 3.0
+    test = SpectralAssociationTest(99, random_state=0).fit(GRAPHS, scores)
+    low, high = plot_spectral_density(test, ax=ax).lines
+    groups = JSBootstrapTest(1).fit(GRAPHS, scores).densities_
+    np.testing.assert_allclose([low.get_ydata(), high.get_ydata()], groups, atol=1e-12)
+    assert (
+        "Standardized"
+        in plot_null_distribution(test, ax=Figure().subplots()).get_xlabel()
+    )
+
+
 @pytest.mark.parametrize("statistic", ["js", "entropy", "combined"])
 @pytest.mark.parametrize("graphs", [GRAPHS, [nx.path_graph(5), nx.star_graph(4)] * 6])
 def test_null_distribution(ax, graphs, statistic):
@@ -76,7 +100,7 @@ def test_kl_profile(ax):
 
 
 def test_the_wrong_estimator_is_named():
-    with pytest.raises(TypeError, match="fitted JSBootstrapTest; got SpectralDensity"):
+    with pytest.raises(TypeError, match=r"fitted JSBootstrapTest.*got SpectralDensity"):
         plot_null_distribution(SpectralDensity())
     with pytest.raises(NotFittedError):
         plot_spectral_density(SpectralDensity())

@@ -10,34 +10,34 @@ from scipy.stats import kruskal
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import GraphEstimator, check_graphs, check_number, check_option
+from ..._base import GraphEstimator, as_pandas, check_graphs, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, child_seed
 from ..._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
-from ..._stats._resampling import MAX_RESAMPLES, ResamplingDesign
-from ..density._smoothing import smooth_spectra
-from ..density._spectrum import Spectrum
-from ._group_statistic import GroupStatistic
+from ..._stats._design import StudyDesign
+from ..._stats._read_design import read_design
+from ..._stats._resampling import MAX_RESAMPLES
+from ._study import STATISTICS, SpectralStudy, smooth_for_test
 
 _RESAMPLINGS = ("auto", "bootstrap", "permutation")
-_DENSITY_OPTIONS = ("bandwidth", "bandwidth_factor", "scale", "matrix", "solver", "tol")
 
 
 class JSBootstrapTest(ClassifierMixin, GraphEstimator):
     """Test whether groups of graphs have the same spectral density.
 
     The evidence is the Jensen-Shannon divergence of the groups' mean densities: the
-    mean of their KL divergences from their average, for any number of groups.
+    mean of their KL divergences from their average, for any number of groups. For a
+    score in place of groups, use :class:`SpectralAssociationTest`.
 
     Parameters
     ----------
     n_resamples : int, default=999
     resampling : {"auto", "bootstrap", "permutation"}, default="auto"
-        "auto" is the bootstrap from the pooled graphs or, if :meth:`fit` is given
-        `strata`, permutation within them.
+        "auto" is permutation, within any `strata`. "bootstrap" draws from the pooled
+        graphs, as Takahashi and others (2012) do, and is too cautious in small studies.
     studentize : bool, default=True
         Whether to allow for unequal variances, as Welch's t test does. Without this, a
         small group of high variance is found to differ from a large group of low
-        variance too often. False gives the test of Takahashi and others (2012).
+        variance too often. False, with the bootstrap, gives the published test.
     statistic : {"js", "combined", "entropy"}, default="js"
         "combined" takes the smallest p-value of JS, the second to fourth spectral
         moments and the largest eigenvalue, and corrects it by the same resamples.
@@ -54,7 +54,11 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
     pvalue_ : float
         ``(1 + sum(null_distribution_ >= statistic_)) / (1 + n_resamples)``.
     js_divergence_ : float
+        That of `densities_`, which are not adjusted for strata or covariates.
     statistic_ : float
+        For groups of equal size, the JS divergence. With unequal sizes or covariates,
+        its quadratic approximation, adjusted and standardised to be about 0 ± 1 under
+        the null hypothesis.
     null_distribution_ : ndarray of shape (n_resamples,)
     classes_ : ndarray of shape (n_groups,)
     grid_ : ndarray of shape (n_points,)
@@ -107,7 +111,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, strata: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, strata: Any = None, covariates: Any = None) -> Self:
         """Run the test.
 
         Parameters
@@ -115,8 +119,11 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         X : collection of graphs
         y : array-like of shape (n_graphs,)
             Each graph's group.
-        strata : array-like of shape (n_graphs,), optional
-            Each graph's site or pair. Graphs are then compared only within them.
+        strata : array-like or DataFrame with a row for each graph, optional
+            Each graph's site or pair. Graphs are then compared only with those that
+            agree in every column.
+        covariates : array-like or DataFrame with a row for each graph, optional
+            What to adjust for. Text and categorical columns are factors.
 
         Returns
         -------
@@ -125,33 +132,33 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         check_number("n_resamples", self.n_resamples, 1, MAX_RESAMPLES, integer=True)
         check_option("resampling", self.resampling, _RESAMPLINGS)
         check_option("studentize", self.studentize, (True, False))
-        check_option("statistic", self.statistic, ("js", "combined", "entropy"))
+        check_option("statistic", self.statistic, STATISTICS)
         seed = as_seed(self.random_state)
         graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
-        _check_order(X=X, y=y, strata=strata)
-        classes, design = self._design(len(graphs), y, strata)
-        if strata is None and self.scale == "auto" and self.matrix == "adjacency":
+        self._check_method(strata, covariates)
+        X, y, strata, covariates = map(as_pandas, (X, y, strata, covariates))
+        _refuse_score(y)
+        design = read_design(
+            X, y, strata, covariates, n_rows=len(graphs), target="groups"
+        )
+        is_scaled = self.scale == "auto" and self.matrix == "adjacency"
+        if is_scaled and strata is None and covariates is None:
             _warn_of_sizes(np.array([graph.n_nodes for graph in graphs]), design)
 
-        options = {name: getattr(self, name) for name in _DENSITY_OPTIONS}
-        solver, spectra, grid, densities = smooth_spectra(
-            graphs,
-            random_state=seed,
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-            **options,
+        smoothed = smooth_for_test(graphs, self, seed)
+        study = SpectralStudy.of(
+            design,
+            smoothed,
+            self.statistic,
+            studentize=self.studentize,
+            bootstrap=self.resampling == "bootstrap",
         )
-        entropies = grid.entropy(densities)
-        if self.statistic == "entropy":
-            curves, scalars = None, entropies[:, None]
-        else:
-            combined, curves = self.statistic == "combined", densities
-            scalars = np.array([_moments(s) if combined else [] for s in spectra])
-        statistic = GroupStatistic(design, grid, curves, scalars, self.studentize)
-        observed, null = statistic.resample(
+        observed, null = study.resample(
             self.n_resamples, seed, self.n_jobs, self.verbose
         )
 
+        solver, _, grid, densities = smoothed
+        classes, entropies = np.asarray(design.classes), grid.entropy(densities)
         members = [design.groups == group for group in range(len(classes))]
         self.statistic_, self.null_distribution_ = observed, null
         self.pvalue_ = monte_carlo_pvalue(observed, null)
@@ -162,7 +169,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         )
         self.mean_entropies_ = np.array([entropies[rows].mean() for rows in members])
         self.js_divergence_ = float(grid.js(*self.densities_))
-        self._solver, self._statistic, self._seed = solver, statistic, seed
+        self._solver, self._study, self._seed = solver, study, seed
         return self
 
     def pairwise(self, correction: str | None = "holm") -> pd.DataFrame:
@@ -177,20 +184,22 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         -------
         pandas.DataFrame
             One row a pair: ``group_1``, ``group_2``, ``js_divergence``, ``statistic``,
-            ``pvalue`` and ``adjusted_pvalue``. The last two are NaN for groups that
-            share no stratum, which cannot be compared.
+            ``pvalue`` and ``adjusted_pvalue``. The last three are NaN for groups that
+            cannot be compared, because the strata or covariates tell them apart.
         """
         check_is_fitted(self)
         check_correction(correction)
         rows, n_resamples = [], len(self.null_distribution_)
         for a, b in itertools.combinations(range(len(self.classes_)), 2):
-            pair = self._statistic.take(np.isin(self._statistic.design.groups, (a, b)))
-            statistic, null = pair.resample(
-                n_resamples, child_seed(self._seed, a, b), self.n_jobs, self.verbose
-            )
+            pair = self._study.take(np.isin(self._study.design.groups, (a, b)))
+            statistic = pvalue = np.nan
+            if pair.design.effect_basis.size and pair.design.residual_freedom > 0:
+                seed = child_seed(self._seed, a, b)
+                statistic, null = pair.resample(
+                    n_resamples, seed, self.n_jobs, self.verbose
+                )
+                pvalue = monte_carlo_pvalue(statistic, null)
             divergence = float(pair.grid.js(*self.densities_[[a, b]]))
-            comparable = pair.design.has_mixed_stratum
-            pvalue = monte_carlo_pvalue(statistic, null) if comparable else np.nan
             rows.append((*self.classes_[[a, b]], divergence, statistic, pvalue))
         columns = ["group_1", "group_2", "js_divergence", "statistic", "pvalue"]
         table = pd.DataFrame(rows, columns=columns)
@@ -210,10 +219,8 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         ndarray of shape (n_graphs,)
         """
         check_is_fitted(self)
-        graphs, grid = (
-            check_graphs(X, weight=self.weight, allow_bipartite=True),
-            self._statistic.grid,
-        )
+        graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
+        grid = self._study.grid
         spectra = self._solver.spectra(graphs, self.n_jobs, self.verbose)
         densities = grid.densities(spectra, self._solver.bandwidth)
         divergences = [grid.js(densities, mean) for mean in self.densities_]
@@ -232,91 +239,56 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         -------
         float
         """
-        predicted = self.predict(X)
-        # scikit-learn's accuracy refuses groups named by fractions, such as doses.
-        labels, codes = _encode("y", y, len(predicted))
-        return float(np.average(predicted == labels[codes], weights=sample_weight))
-
-    def _design(
-        self, n_graphs: int, y: Any, strata: Any
-    ) -> tuple[np.ndarray, ResamplingDesign]:
-        classes, groups = _encode("y", y, n_graphs)
-        sizes = np.bincount(groups)
-        if len(classes) < 2:
-            raise ValueError(f"y has only one group, {classes[0]}. Pass two or more.")
-        if sizes.min() < 2:
+        predicted, labels = self.predict(X), np.ravel(as_pandas(y))
+        if labels.shape != predicted.shape or pd.isna(labels).any():
             raise ValueError(
-                f"Group {classes[sizes.argmin()]} has one graph, so its variance is "
-                "unknown. To compare single graphs under a model, use parameter_test."
+                f"y must have one label for each of the {len(predicted)} graphs."
             )
-        if strata is None:
-            bootstrap = self.resampling != "permutation"
-            return classes, ResamplingDesign(groups, np.zeros_like(groups), bootstrap)
-        if self.resampling == "bootstrap":
+        # scikit-learn's accuracy refuses groups named by fractions, such as doses.
+        return float(np.average(predicted == labels, weights=sample_weight))
+
+    def _check_method(self, strata: Any, covariates: Any) -> None:
+        if self.resampling == "bootstrap" and not (
+            strata is None and covariates is None
+        ):
             raise ValueError(
                 'resampling="bootstrap" pools all the graphs, so it cannot respect '
-                'strata. Use resampling="auto", which permutes within them.'
+                'strata or covariates. Use resampling="auto", which permutes.'
             )
-        _, codes = _encode("strata", strata, n_graphs)
-        design = ResamplingDesign(groups, codes, bootstrap=False)
-        if not design.has_mixed_stratum:
+        if not self.studentize and covariates is not None:
             raise ValueError(
-                "No stratum holds more than one group, so the effect of the groups is "
-                "confounded with the strata. Pass sites or pairs that the groups share."
-            )
-        return classes, design
-
-
-def _check_order(**arguments: Any) -> None:
-    """Refuse pandas objects that list the same labels in different orders."""
-    indexes = [
-        (name, value.index)
-        for name, value in arguments.items()
-        if isinstance(value, pd.Series | pd.DataFrame)
-    ]
-    for (first, index), (second, other) in itertools.combinations(indexes, 2):
-        if not index.equals(other) and set(index) == set(other):
-            raise ValueError(
-                f"{first} and {second} have the same index in different orders. Pass "
-                f"{second}.loc[{first}.index] to match them by label, or "
-                f"{second}.to_numpy() to match them by position."
+                "studentize=False is the plain JS divergence, which cannot be adjusted "
+                "for covariates. Use studentize=True."
             )
 
 
-def _encode(name: str, labels: Any, n_graphs: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sorted distinct labels, and each graph's place among them."""
-    if np.shape(labels) not in ((n_graphs,), (n_graphs, 1)):
+def _refuse_score(y: Any) -> None:
+    """Name the right call if `y` has values that occur once, as a score does."""
+    values = pd.Series(np.ravel(np.asarray(y, dtype=object))).infer_objects()
+    counts = values.value_counts()
+    if len(values) == len(counts) > 1 and values.dtype.kind not in "iuf":
         raise ValueError(
-            f"{name} must have one label for each of the {n_graphs} graphs; got "
-            f"{'None' if labels is None else f'shape {np.shape(labels)}'}."
+            "Each group has one graph, so its variance is unknown. To compare single "
+            "graphs under a model, use parameter_test."
         )
-    missing = pd.isna(np.asarray(labels, dtype=object)).ravel()
-    if missing.any():
+    if values.dtype.kind in "iuf" and (counts == 1).sum() > 1:
         raise ValueError(
-            f"{name} is missing for graph {missing.argmax()}. Label it or drop it."
+            f"y has {len(counts)} different numbers, of which {(counts == 1).sum()} "
+            "occur once, so it does not name groups. For a score, use "
+            "SpectralAssociationTest; for one graph from each group, parameter_test."
         )
-    codes, distinct = pd.factorize(np.ravel(np.asarray(labels)), sort=True)
-    return distinct, codes
 
 
-def _moments(spectrum: Spectrum) -> list[float]:
-    """Return the second to fourth moments, and the largest eigenvalue."""
-    moments = [spectrum.masses @ spectrum.values**power for power in (2, 3, 4)]
-    if abs(moments[1]) < 1e-10 * moments[0] ** 1.5:  # 0 up to rounding
-        moments[1] = 0.0
-    return [*moments, spectrum.values[-1]]
-
-
-def _warn_of_sizes(n_nodes: np.ndarray, design: ResamplingDesign) -> None:
+def _warn_of_sizes(n_nodes: np.ndarray, design: StudyDesign) -> None:
     if np.ptp(n_nodes) == 0:
         return
-    sizes = [n_nodes[design.groups == group] for group in range(design.n_groups)]
+    sizes = [n_nodes[design.groups == group] for group in np.unique(design.groups)]
     apart = max(map(min, sizes)) > min(map(max, sizes))
     if apart or kruskal(*sizes).pvalue < 0.05:
         means = ", ".join(f"{group.mean():.4g}" for group in sizes)
         warnings.warn(
             f"The groups differ in their number of nodes (means {means}), and size "
-            "alone shifts spectra. For sparse graphs use scale=None; or compare "
-            "graphs of like size, by passing classes of size as strata.",
+            "alone shifts spectra. For sparse graphs use scale=None; or pass the sizes "
+            "as covariates, or classes of size as strata.",
             stacklevel=3,
         )

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._base import check_number
+from ..._base import check_number, check_option
 from ..._stats import monte_carlo_pvalue
+from ..fitting._fitter import observe
+from ..fitting._goodness_of_fit import refuse_plain_misfit
+from ..fitting._moment_search import MomentSearch
 from ..fitting._parameter_estimator import GraphParameterEstimator
 from ..simulation._simulator import MAX_DRAWS, Purpose
 
@@ -33,19 +36,27 @@ class ParameterTestResult:
 
 
 def parameter_test(
-    graphs: Any, model: Any, *, n_resamples: int = 199, **options: Any
+    graphs: Any,
+    model: Any,
+    *,
+    n_resamples: int = 199,
+    check_fit: bool = True,
+    **options: Any,
 ) -> ParameterTestResult:
     """Test whether graphs, one from each group, share a model's parameter.
 
     Graphs of the same sizes are drawn at the pooled estimate, and their estimates show
-    how much the observed ones should differ. So the test assumes the model: check it
-    first with :meth:`SpectralModelSelector.goodness_of_fit`.
+    how much the observed ones should differ. That is true only if the model fits, so
+    the test first checks it, as :meth:`SpectralModelSelector.goodness_of_fit` does.
 
     Parameters
     ----------
     graphs : collection of graphs
     model : str, GraphModel or callable
     n_resamples : int, default=199
+    check_fit : bool, default=True
+        Whether to refuse a model that the graphs plainly reject. Under such a model,
+        the p-value means nothing.
     **options
         Parameters of :class:`GraphParameterEstimator`, such as `random_state`.
 
@@ -53,6 +64,11 @@ def parameter_test(
     -------
     ParameterTestResult
         With ``statistic``, ``pvalue``, ``estimates`` and ``stderr``.
+
+    Raises
+    ------
+    skgraphstat.models.IncompatibleModelError
+        If the model does not fit.
 
     Examples
     --------
@@ -63,9 +79,14 @@ def parameter_test(
     0.005
     """
     check_number("n_resamples", n_resamples, 2, MAX_DRAWS, integer=True)
+    check_option("check_fit", check_fit, (True, False))
     fitted = GraphParameterEstimator(model, **options).fit(graphs)
     if len(fitted._graphs) < 2:
         raise ValueError("Got one graph. Pass a list with one graph from each group.")
+    if check_fit:
+        observed = observe(fitted._graphs, True, fitted.n_jobs, fitted.verbose)
+        searches = [MomentSearch.run(fitted._fitter.simulator, g) for g in observed]
+        refuse_plain_misfit(searches, fitted.verbose)
     null = []
     for index, graph in enumerate(fitted._graphs):
         sizes = [(graph.n_nodes, graph.n_edges)] * n_resamples

@@ -1,6 +1,8 @@
 """Correlation within and between series of graphs, through the spectral radius."""
 
+import functools
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +11,7 @@ import pandas as pd
 from scipy import stats
 from scipy.sparse.linalg import eigsh
 
-from ..._base import check_graphs, check_number, check_option
+from ..._base import as_pandas, check_graphs, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
 from ..._stats import monte_carlo_pvalue
 from ..._stats._autocorrelation import is_time_series
@@ -24,6 +26,7 @@ _TIE_TOLERANCE = 1e-10  # Radii that agree to this relative precision are ties.
 # short series carry little evidence, so a stricter limit misses autocorrelation that
 # inflates the test's level. A false alarm costs only a few effective pairs.
 _FALSE_ALARM = 0.02
+_EXACT_PAIRS = 12  # Spearman's exact distribution takes time in proportion to 2 ** n.
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,8 @@ def spectral_radius(
     >>> spectral_radius([nx.cycle_graph(9), nx.star_graph(400)])
     array([ 2., 20.])
     """
-    csrs = [
-        graph._csr
-        for graph in check_graphs(graphs, weight=weight, allow_bipartite=True)
-    ]
+    checked = check_graphs(graphs, weight=weight, allow_bipartite=True)
+    csrs = [graph._csr for graph in checked]
     runs = batches([1000 + len(csr.indices) for csr in csrs], _TASK_ENTRIES)
     tasks = [csrs[run] for run in runs]
     return np.concatenate(
@@ -116,7 +117,9 @@ def graph_correlation(
     Parameters
     ----------
     a, b : collections of graphs, of equal length
+        Two pandas Series are paired by their indexes, and all else by position.
     method : {"spearman", "pearson"}, default="spearman"
+        Spearman's p-value is exact for up to 12 pairs, even with ties.
     time_series : "auto" or bool, default="auto"
         Whether to allow for autocorrelation, by Bartlett's effective sample size for
         two first-order autoregressions. "auto" does so if a test finds it.
@@ -140,6 +143,7 @@ def graph_correlation(
     """
     check_option("method", method, ("spearman", "pearson"))
     check_option("time_series", time_series, ("auto", True, False))
+    a, b = _pair_by_index(as_pandas(a), as_pandas(b))
     x, y = _series("a", a, options), _series("b", b, options)
     if len(x) != len(y):
         raise ValueError(
@@ -159,9 +163,73 @@ def graph_correlation(
         n_effective = min(n * (1 - product) / (1 + product) + 1, n)
     dof = max(n_effective - 2, 1.0)
     pvalue = 2 * stats.beta.sf((1 + abs(correlation)) / 2, dof / 2, dof / 2)
-    if method == "spearman":  # Two of the n! orders give a perfect correlation.
+    if method == "spearman" and n <= _EXACT_PAIRS:
+        exact = _exact_spearman(x, y)
+        pvalue = exact if n_effective == n else max(pvalue, exact)
+    elif method == "spearman":  # Two of the n! orders give a perfect correlation.
         pvalue = max(pvalue, 2 / math.factorial(min(n, 170)))
     return GraphCorrelationResult(correlation, float(min(pvalue, 1)), n_effective)
+
+
+def _pair_by_index(a: Any, b: Any) -> tuple[Any, Any]:
+    """Pair the graphs by their indexes, if both have one, and sort them by time."""
+    if _is_indexed(a) and _is_indexed(b) and not a.index.equals(b.index):
+        unpaired = a.index.symmetric_difference(b.index, sort=False)
+        if len(unpaired) or not (a.index.is_unique and b.index.is_unique):
+            found = (
+                f"only one has {unpaired[0]!r}" if len(unpaired) else "labels repeat"
+            )
+            raise ValueError(
+                f"The indexes of a and b do not pair their graphs: {found}. Keep the "
+                'labels that they share with a.align(b, join="inner"), or pass list(a) '
+                "and list(b) to pair them by position."
+            )
+        b = b.loc[a.index]
+    order = _time_order(a)
+    if order is None or not _is_indexed(b):
+        return a, b
+    return a.iloc[order], b.iloc[order]
+
+
+def _is_indexed(graphs: Any) -> bool:
+    return isinstance(graphs, pd.Series | pd.DataFrame)
+
+
+def _time_order(graphs: Any) -> np.ndarray | None:
+    """Return the rows in order of time, if the index holds times."""
+    times = pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex
+    if _is_indexed(graphs) and isinstance(graphs.index, times):
+        return graphs.index.argsort(kind="stable")
+    return None
+
+
+def _exact_spearman(x: np.ndarray, y: np.ndarray) -> float:
+    """Return the share of pairings of the ranks whose correlation is as far from 0."""
+    first, second = ((2 * ranks - 2).astype(int) for ranks in (x, y))
+    counts = _count_pairings(tuple(np.sort(first)), tuple(np.sort(second)))
+    centre = first.sum() * second.sum() // len(x)
+    extreme = abs(np.arange(len(counts)) - centre) >= abs(first @ second - centre)
+    return float(counts[extreme].sum() / counts.sum())
+
+
+@functools.lru_cache(maxsize=32)
+def _count_pairings(first: tuple[int, ...], second: tuple[int, ...]) -> np.ndarray:
+    """Count the pairings of ascending whole numbers by their sum of products.
+
+    The values of `first` take a partner in turn. Only the set of partners that are
+    taken matters for the rest, and it is kept as a bit mask.
+    """
+    size = int(np.dot(first, second)) + 1
+    by_taken = {0: np.eye(1, size)[0]}
+    for value in first:
+        grown: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(size))
+        for taken, counts in by_taken.items():
+            for place, partner in enumerate(second):
+                if not taken >> place & 1:
+                    product = value * partner
+                    grown[taken | 1 << place][product:] += counts[: size - product]
+        by_taken = grown
+    return by_taken[2 ** len(first) - 1]
 
 
 def graph_autocorrelation(
@@ -177,6 +245,7 @@ def graph_autocorrelation(
     Parameters
     ----------
     graphs : collection of graphs, in order of time
+        A pandas Series that is indexed by times is put in their order.
     max_lag : int, optional
         By default ``10 log10(n_graphs)``, as in R.
     n_resamples : int, default=999
@@ -206,6 +275,8 @@ def graph_autocorrelation(
     check_number("n_resamples", n_resamples, 1, MAX_RESAMPLES, integer=True)
     rng = np.random.default_rng(as_seed(random_state))
     radii = _series("graphs", graphs, options)
+    if (order := _time_order(graphs)) is not None:
+        radii = radii[order]
     n = len(radii)
     check_number("max_lag", max_lag, 1, n - 1, integer=True, also=[None])
     max_lag = max_lag or min(int(10 * math.log10(n)), n - 1)

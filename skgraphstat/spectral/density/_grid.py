@@ -15,7 +15,6 @@ MAX_CELLS = 2**28  # graphs times points: 2 GB
 _REACH = 6.0  # A kernel is cut at this many bandwidths, where it is 1.5e-8 of its peak.
 MARGIN = 5.0  # A grid reaches this many bandwidths past the extreme eigenvalues.
 _POINTS_PER_BANDWIDTH = 2.0  # The trapezoid rule is then accurate to about 1e-6.
-_TINY = 1e-300
 # KL is infinite where the reference has no mass, which a simulated reference often
 # lacks by chance. This share of the observed density, mixed in, bounds it by 6.9.
 _KL_MIXTURE = 1e-3
@@ -101,6 +100,11 @@ class DensityGrid:
     def points(self) -> np.ndarray:
         return np.linspace(self.start, self.stop, self.size)
 
+    @property
+    def tiny(self) -> float:
+        """A negligible density, in the grid's own unit, that keeps ratios finite."""
+        return 1e-100 / self.step
+
     @cached_property
     def weights(self) -> np.ndarray:
         """The trapezoid rule's weight of each point."""
@@ -132,15 +136,16 @@ class DensityGrid:
         return np.einsum("...i,i", values, self.weights)
 
     def entropy(self, density: np.ndarray) -> np.ndarray:
-        return -self.integral(density * np.log(density + _TINY))
+        return -self.integral(density * np.log(density + self.tiny))
 
     def kl(self, observed: np.ndarray, reference: np.ndarray) -> np.ndarray:
         mixed = (1 - _KL_MIXTURE) * reference + _KL_MIXTURE * observed
-        ratio = (observed + _TINY) / (mixed + _TINY)
+        ratio = (observed + self.tiny) / (mixed + self.tiny)
         return np.maximum(self.integral(observed * np.log(ratio)), 0.0)
 
     def js(self, *densities: np.ndarray) -> np.ndarray:
         """Return the mean KL divergence of the densities from their mean."""
-        mean = sum(densities) / len(densities) + _TINY
-        terms = sum(density * np.log((density + _TINY) / mean) for density in densities)
+        tiny = self.tiny
+        mean = sum(densities) / len(densities) + tiny
+        terms = sum(density * np.log((density + tiny) / mean) for density in densities)
         return np.maximum(self.integral(np.asarray(terms)) / len(densities), 0.0)

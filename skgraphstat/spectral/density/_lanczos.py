@@ -7,6 +7,7 @@ eigenvalues. A block of probes runs as one long vector, and so gives one rule.
 
 import math
 import warnings
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,13 +28,34 @@ _BLOCK_ENTRIES = 2**20  # Nodes times probes in one block, which makes 4 MB a ve
 # may get up to _MAX_TOP_UP times as many probes.
 _FIRST_ENTRIES, _MAX_TOP_UP = 60.0, 12
 _QUARTILE_SLACK = 0.2  # A quartile may be off by this share of one point's mass.
-# If almost exactly half the eigenvalues are equal, Silverman's rule is discontinuous,
-# and no number of steps makes the quartiles converge. So they are not checked beyond
-# this many. The density is still accurate for the bandwidth that was found.
+# If almost exactly half the eigenvalues are equal, the quartiles lie at the edge of a
+# gap, and no number of steps makes them converge. So they are not checked beyond this
+# many. The density is still accurate for the bandwidth that was found.
 _MAX_QUARTILE_STEPS = 700
 _CELL_POINTS = 8  # To find quartiles, each point's mass is spread over this many.
+# Rough seconds: of a step, for each probe and matrix entry or node; and of a rule, for
+# each step squared. A clock would make the choice of solver depend on the machine.
+_ENTRY_SECONDS, _NODE_SECONDS, _RULE_SECONDS = 4e-10, 3e-9, 1e-7
 
 Rule = tuple[np.ndarray, np.ndarray]
+
+
+class OverBudgetError(Exception):
+    """Quadrature cannot reach its tolerance in the time that it was given."""
+
+
+@dataclass
+class _TimeBudget:
+    """The estimated seconds that are left, and those that one step takes."""
+
+    left: float
+    step: float
+
+    def spend(self, n_steps: int, n_points: int) -> None:
+        """Pay in advance for some steps, and for a rule of `n_points`."""
+        self.left -= n_steps * self.step + _RULE_SECONDS * n_points**2
+        if self.left < 0:
+            raise OverBudgetError
 
 
 class _LanczosRun:
@@ -45,18 +67,20 @@ class _LanczosRun:
         chosen: np.ndarray,
         n_probes: int,
         rng: Generator,
+        budget: _TimeBudget,
     ) -> None:
         signs = rng.integers(2, size=(len(chosen), n_probes), dtype=np.int8) * 2 - 1
         self.vector = (signs * chosen[:, None]).astype(np.float32).ravel()
         self.vector /= math.sqrt(chosen.sum() * n_probes)
         self.previous = np.zeros_like(self.vector)
-        self.matrix = matrix
+        self.matrix, self.budget = matrix, budget
         self.diagonal: list[float] = []
         self.beside = [0.0]
         self.exhausted = False
 
     def rule(self, n_steps: int) -> Rule:
         """Run on to `n_steps`, and return the points and their masses."""
+        self.budget.spend(n_steps - len(self.diagonal), n_steps)
         while len(self.diagonal) < n_steps and not self.exhausted:
             probes = self.vector.reshape(self.matrix.shape[0], -1)
             product = (self.matrix @ probes).ravel()
@@ -79,6 +103,7 @@ class _RuleAssembler:
 
     known: np.ndarray
     n_nodes: int
+    mean: float
     deviation: float
     unit: float
 
@@ -90,19 +115,44 @@ class _RuleAssembler:
         order = np.argsort(values, kind="stable")
         return values[order], masses[order]
 
-    def spectrum(self, rules: list[Rule], slack: float = 0.0) -> Spectrum:
-        """Return the whole spectrum, with its quartiles moved outward by `slack`."""
+    def spectrum(
+        self, rules: list[Rule], slack: float = 0.0, error: float = 0.0
+    ) -> Spectrum:
+        """Return the whole spectrum, with its quartiles moved outward by `slack`.
+
+        `error` is as in `_absolute_deviation`.
+        """
         values, masses = self._join([_spread(rule) for rule in rules])
-        quartiles = np.searchsorted(masses.cumsum(), [0.25 - slack, 0.75 + slack])
-        lower, upper = values[quartiles]
-        bandwidth = float(silverman(self.n_nodes, self.deviation, upper - lower))
+        shares = [0.25 - slack, 0.5, 0.75 + slack]
+        lower, median, upper = values[np.searchsorted(masses.cumsum(), shares)]
+        absolute = self._absolute_deviation(values, masses, median, error)
+        spreads = upper - lower, absolute, values[-1] - values[0]
+        bandwidth = float(silverman(self.n_nodes, self.deviation, *spreads))
         return Spectrum(*self._join(rules), bandwidth)
 
-    def quartile_gap(
-        self, rules: list[Rule], slack: float, bandwidth: Bandwidth
+    def _absolute_deviation(
+        self, values: np.ndarray, masses: np.ndarray, median: float, error: float
     ) -> float:
-        """Return how much an error in the quartiles would change the density."""
-        wide, narrow = self.spectrum(rules, slack), self.spectrum(rules, -slack)
+        """Return the mean distance from the median, plus `error` times its spread.
+
+        Probes weigh a few far eigenvalues poorly. The variance is known exactly, and
+        removes most of that error as a control variate.
+        """
+        distances, squares = abs(values - median), (values - self.mean) ** 2
+        variance = self.deviation**2 * (1 - 1 / self.n_nodes)
+        (own, shared), (_, control) = np.cov(
+            distances / self.deviation, squares / variance, aweights=masses, ddof=0
+        )
+        slope = shared / max(control, 1e-12)
+        correction = slope * (1 - masses @ squares / variance)
+        spread = math.sqrt(max(own - slope * shared, 0.0))
+        return masses @ distances + self.deviation * (correction + error * spread)
+
+    def bandwidth_gap(
+        self, rules: list[Rule], bandwidth: Bandwidth, slack: float, error: float = 0.0
+    ) -> float:
+        """Return how much an error in Silverman's rule would change the density."""
+        wide, narrow = (self.spectrum(rules, s * slack, s * error) for s in (1, -1))
         return _gap(wide, narrow, bandwidth)
 
 
@@ -143,7 +193,7 @@ def _noise(spectrum: Spectrum, bandwidth: Bandwidth) -> float:
     grid = DensityGrid.covering([spectrum], [bandwidth])
     (density,) = grid.densities([spectrum], bandwidth)
     expected_l1 = 0.6 * grid.integral(np.sqrt(density / bandwidth(spectrum)))
-    surprise = np.log(density + 1e-300) + grid.entropy(density)
+    surprise = np.log(density + grid.tiny) + grid.entropy(density)
     entropy_deviation = math.sqrt(2 * grid.integral(density * surprise**2))
     return max(2.5 * expected_l1, 2 * 3 * entropy_deviation)
 
@@ -154,22 +204,29 @@ def approximate_spectrum(
     known: np.ndarray,
     bandwidth: Bandwidth,
     tol: float,
-    rng: Generator,
+    seed: tuple[int, ...],
+    seconds: float,
 ) -> Spectrum:
     """Return a spectrum whose density is within `tol` in L1, and entropy within half.
 
     `chosen` marks the nodes of the components to probe, and `known` holds the other
-    components' eigenvalues.
+    components' eigenvalues. The probes depend on `seed` and on the matrix, but not on
+    its unit. If `seconds` is finite and not enough, `OverBudgetError` is raised.
     """
     n_nodes, n_chosen = len(chosen), int(chosen.sum())
     unit = float(max(matrix.data.max(), -matrix.data.min()))
-    squares = matrix.data @ matrix.data - matrix.trace() ** 2 / n_nodes
-    assembly = _RuleAssembler(known, n_nodes, math.sqrt(squares / (n_nodes - 1)), unit)
+    mean = matrix.trace() / n_nodes
+    variance = (matrix.data @ matrix.data - n_nodes * mean**2) / (n_nodes - 1)
+    assembly = _RuleAssembler(known, n_nodes, mean, math.sqrt(variance), unit)
     entries = (matrix.data / unit).astype(np.float32)
     matrix = sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
     n_probes = math.ceil(min(_FIRST_ENTRIES / tol**2, _BLOCK_ENTRIES) / n_nodes)
+    step = n_probes * (_ENTRY_SECONDS * matrix.nnz + _NODE_SECONDS * n_nodes)
+    budget = _TimeBudget(seconds, step)
+    content = [zlib.crc32(part.data) for part in (matrix.indices, entries)]
+    rng = np.random.default_rng([*seed, *content])
 
-    first = _LanczosRun(matrix, chosen, n_probes, rng)
+    first = _LanczosRun(matrix, chosen, n_probes, rng, budget)
     rule, n_steps = _converge(first, assembly, bandwidth, tol)
     rules = [rule]
     most_blocks = _MAX_TOP_UP * _FIRST_ENTRIES / tol**2 / (n_nodes * n_probes)
@@ -178,11 +235,11 @@ def approximate_spectrum(
         error = math.sqrt(n_chosen / (n_probes * len(rules))) / n_nodes
         worst = math.hypot(
             error * _noise(spectrum, bandwidth),
-            assembly.quartile_gap(rules, error / 2, bandwidth),
+            assembly.bandwidth_gap(rules, bandwidth, error / 2, 1.5 * error),
         )
         if worst <= tol or len(rules) >= most_blocks:
             return spectrum
-        rules.append(_LanczosRun(matrix, chosen, n_probes, rng).rule(n_steps))
+        rules.append(_LanczosRun(matrix, chosen, n_probes, rng, budget).rule(n_steps))
 
 
 def _converge(
@@ -207,10 +264,12 @@ def _converge(
             shares = rule[1].cumsum()
             middle = _smooth_part(rule[1])[(shares > 0.15) & (shares - rule[1] < 0.85)]
             slack = min(_QUARTILE_SLACK * float(np.median(middle)), 0.2)
-            change = max(change, assembly.quartile_gap([rule], slack, bandwidth) / 3)
+            change = max(change, assembly.bandwidth_gap([rule], bandwidth, slack) / 3)
         if recurrence.exhausted or change < tol / 3:
             return rule, n_steps
         if n_steps == MAX_STEPS:
+            if math.isfinite(recurrence.budget.left):
+                raise OverBudgetError
             warnings.warn(
                 f"The spectral density did not converge in {MAX_STEPS} Lanczos steps: "
                 f"it last changed by {change:.2g}, against tol={tol}. Use a larger "

@@ -126,7 +126,7 @@ def js_divergence(a: Any, b: Any, **options: Any) -> float:
     >>> import networkx as nx
     >>> from skgraphstat import js_divergence
     >>> round(js_divergence(nx.path_graph(30), nx.star_graph(29)), 2)
-    0.2
+    0.61
     """
     grid, first, second = _on_one_grid(a, b, options)
     return float(grid.js(first.mean(axis=0), second.mean(axis=0)))
@@ -161,9 +161,9 @@ def spectral_distances(
     >>> from skgraphstat import spectral_distances
     >>> graphs = [nx.path_graph(30), nx.cycle_graph(30), nx.star_graph(29)]
     >>> spectral_distances(graphs).round(2)
-    array([[0.  , 0.01, 0.45],
-           [0.01, 0.  , 0.46],
-           [0.45, 0.46, 0.  ]])
+    array([[0.  , 0.01, 0.78],
+           [0.01, 0.  , 0.78],
+           [0.78, 0.78, 0.  ]])
     """
     check_option("metric", metric, ("js", "l1", "l2"))
     square = others is None

@@ -1,10 +1,11 @@
 """From graphs to spectra: the choice of method, batching, and a cache."""
 
+import contextlib
 import hashlib
 import itertools
 import math
 import threading
-from collections import OrderedDict, defaultdict
+from collections import Counter, OrderedDict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from ..._base import check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
 from ...graph import GraphData
 from ...graph._data import CSR
-from ._lanczos import approximate_spectrum
+from ._lanczos import OverBudgetError, approximate_spectrum
 from ._matrix import MATRICES, SymmetricMatrix, component_eigenvalues, stack_eigenvalues
 from ._spectrum import SILVERMAN, Bandwidth, Spectrum, exact_spectra
 
@@ -27,6 +28,9 @@ _SMALL_COMPONENT = 64
 _WHOLE_NODES = 500
 _TASK_COST = 4e8  # in nodes cubed: about 30 ms
 _CACHE_BYTES = 2**26
+_EXACT_SECONDS = 1e-10  # for each node cubed
+# "auto" gives up quadrature that would take over this share of the exact solver's time.
+_LANCZOS_SHARE = 0.5
 
 
 class _SpectrumCache:
@@ -80,41 +84,56 @@ class SpectrumSolver:
         check_number("tol", self.tol, 0.001, 0.5)
 
     def seeded(self, random_state: RandomStateLike) -> "SpectrumSolver":
-        """Fix the Lanczos probes, so that results do not depend on the list order."""
+        """Fix the seed from which each graph's Lanczos probes are derived."""
         return replace(self, seed=int(as_seed(random_state).generate_state(1)[0]))
 
     def spectra(
-        self, graphs: Sequence[GraphData], n_jobs: int | None = 1, verbose: int = 0
+        self,
+        graphs: Sequence[GraphData],
+        n_jobs: int | None = 1,
+        verbose: int = 0,
+        independent: bool = False,
     ) -> list[Spectrum]:
-        """Return each graph's scaled spectrum."""
-        keys = [self._key(graph._csr) for graph in graphs]
+        """Return each graph's scaled spectrum.
+
+        Distinct graphs get independent Lanczos probes, because resampling cannot see
+        an error that graphs share. If `independent`, so do the repeats of one graph.
+        """
+        keys, seen = [], Counter[Hashable]()
+        for graph in graphs:
+            content = self._key(graph._csr)
+            keys.append((content, seen[content]))
+            seen[content] += independent and not self.is_exact(graph.n_nodes)
         found = {key: CACHE.get(key) for key in keys}
-        by_size: dict[int, dict[Hashable, CSR]] = defaultdict(dict)
-        for key, graph in zip(keys, graphs, strict=True):
-            if found[key] is None:
-                by_size[graph.n_nodes][key] = graph._csr
-        missing = [pair for n in sorted(by_size)[::-1] for pair in by_size[n].items()]
-        costs = [_cost(csr.n_nodes) for _, csr in missing]
-        tasks = [[csr for _, csr in missing[run]] for run in batches(costs, _TASK_COST)]
+        csrs = {key: graph._csr for key, graph in zip(keys, graphs, strict=True)}
+        missing = [key for key in found if found[key] is None]
+        missing.sort(key=lambda key: -csrs[key].n_nodes)
+        runs = batches([_cost(csrs[key].n_nodes) for key in missing], _TASK_COST)
+        tasks = [[(csrs[key], key[1]) for key in missing[run]] for run in runs]
         results = parallel_map(
-            self.solve, tasks, n_jobs=n_jobs, verbose=verbose, description="Spectra"
+            self._solve, tasks, n_jobs=n_jobs, verbose=verbose, description="Spectra"
         )
-        solved = (spectrum for result in results for spectrum in result)
-        for (key, _), spectrum in zip(missing, solved, strict=True):
+        for key, spectrum in zip(missing, itertools.chain(*results), strict=True):
             found[key] = spectrum
             CACHE.put(key, spectrum)
         return [found[key] for key in keys]  # type: ignore[misc]
 
     def solve(self, graphs: Sequence[CSR]) -> list[Spectrum]:
         """Return the scaled spectra, bypassing the cache and stacking equal sizes."""
+        return self._solve([(csr, 0) for csr in graphs])
+
+    def _solve(self, task: list[tuple[CSR, int]]) -> list[Spectrum]:
+        """Solve each graph, which comes with the count of its earlier repeats."""
         spectra: list[Spectrum] = []
-        for size, run in itertools.groupby(graphs, lambda csr: csr.n_nodes):
-            matrices = [SymmetricMatrix.of(csr, self.matrix) for csr in run]
+        for size, run in itertools.groupby(task, lambda pair: pair[0].n_nodes):
+            graphs, repeats = zip(*run, strict=True)
+            matrices = [SymmetricMatrix.of(csr, self.matrix) for csr in graphs]
             factor = self._factor(size)
-            if size <= _WHOLE_NODES and self._is_exact(size):
+            if size <= _WHOLE_NODES and self.is_exact(size):
                 plain = exact_spectra(stack_eigenvalues(matrices))
             else:
-                plain = [self._solve_by_component(each, factor) for each in matrices]
+                pairs = zip(matrices, repeats, strict=True)
+                plain = [self._solve_by_component(*pair) for pair in pairs]
             spectra += [spectrum.scaled(factor) for spectrum in plain]
         return spectra
 
@@ -122,7 +141,7 @@ class SpectrumSolver:
         scaled = self.scale == "auto" and self.matrix == "adjacency"
         return 1 / math.sqrt(n_nodes) if scaled else 1.0
 
-    def _is_exact(self, n_nodes: int) -> bool:
+    def is_exact(self, n_nodes: int) -> bool:
         limit = self.exact_nodes if self.method == "auto" else _SMALL_COMPONENT
         return self.method == "exact" or n_nodes <= limit
 
@@ -131,10 +150,13 @@ class SpectrumSolver:
         digest.update(csr.indices.data)
         if (csr.weights != 1).any():
             digest.update(csr.weights.data)
-        options = (self.matrix, self.scale) if self._is_exact(csr.n_nodes) else self
-        return digest.digest(), csr.n_nodes, options
+        if self.is_exact(csr.n_nodes):
+            return digest.digest(), self.matrix, self.scale
+        # The bandwidth's unit depends on the other graphs, and not the spectrum.
+        rule = replace(self.bandwidth, unit=1.0)
+        return digest.digest(), replace(self, bandwidth=rule)
 
-    def _solve_by_component(self, matrix: SymmetricMatrix, factor: float) -> Spectrum:
+    def _solve_by_component(self, matrix: SymmetricMatrix, repeat: int) -> Spectrum:
         n_nodes = matrix.csr.n_nodes
         # In a symmetric matrix strong components are the components, and need no copy.
         n_components, components = connected_components(
@@ -142,26 +164,33 @@ class SpectrumSolver:
         )
         sizes = np.bincount(components)
         probed = sizes[components] > _SMALL_COMPONENT
-        if self._is_exact(n_nodes) or not probed.any():
-            if sizes.max() > MAX_EXACT_NODES:
-                raise ValueError(
-                    f"A graph has a component of {sizes.max():,} nodes, and the limit "
-                    f"for exact eigenvalues is {MAX_EXACT_NODES:,}. Use the spectral "
-                    'density with solver="auto", which approximates them.'
+        solvable = sizes.max() <= MAX_EXACT_NODES
+        if probed.any() and not self.is_exact(n_nodes):
+            budget, fixed = math.inf, self.bandwidth.fixed
+            if self.method == "auto" and solvable:
+                budget = _LANCZOS_SHARE * _EXACT_SECONDS * float((sizes**3.0).sum())
+            with contextlib.suppress(OverBudgetError):
+                return approximate_spectrum(
+                    matrix.to_scipy(),
+                    probed,
+                    component_eigenvalues(matrix, components, ~probed),
+                    replace(
+                        self.bandwidth, fixed=fixed and fixed / self._factor(n_nodes)
+                    ),
+                    self.tol,
+                    (self.seed, repeat),
+                    budget,
                 )
-            if n_components == 1:
-                return exact_spectra(stack_eigenvalues([matrix]))[0]
-            values = component_eigenvalues(matrix, components, np.ones(n_nodes, bool))
-            return exact_spectra(values[None])[0]
-        fixed = self.bandwidth.fixed
-        return approximate_spectrum(
-            matrix.to_scipy(),
-            probed,
-            component_eigenvalues(matrix, components, ~probed),
-            replace(self.bandwidth, fixed=fixed and fixed / factor),
-            self.tol,
-            np.random.default_rng(self.seed),
-        )
+        if not solvable:
+            raise ValueError(
+                f"A graph has a component of {sizes.max():,} nodes, and the limit "
+                f"for exact eigenvalues is {MAX_EXACT_NODES:,}. Use the spectral "
+                'density with solver="auto", which approximates them.'
+            )
+        if n_components == 1:
+            return exact_spectra(stack_eigenvalues([matrix]))[0]
+        values = component_eigenvalues(matrix, components, np.ones(n_nodes, bool))
+        return exact_spectra(values[None])[0]
 
 
 def _cost(n_nodes: int) -> float:

@@ -5,21 +5,20 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import GraphEstimator, check_graphs, check_number
+from ..._base import GraphEstimator, GraphTransformerMixin, check_graphs, check_number
 from ..._runtime import RandomStateLike
 from ._grid import DensityGrid
 from ._smoothing import DISPLAY_MARGIN, DISPLAY_POINTS, smooth_spectra
 from ._solver import SpectrumSolver
-from ._spectrum import SILVERMAN, Spectrum
+from ._spectrum import Spectrum
 
 _OPTIONS = tuple(smooth_spectra.__kwdefaults__ or ())  # every parameter but `weight`
 _ROUNDING = 1e-6  # JS distances below this are rounding error
 
 
-class SpectralDensity(TransformerMixin, GraphEstimator):
+class SpectralDensity(GraphTransformerMixin, GraphEstimator):
     """Smooth the eigenvalues of graphs into densities, with a Gaussian kernel.
 
     Parameters
@@ -31,7 +30,8 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         The size of the grid. "auto" resolves the smallest bandwidth, with 256 at least.
     solver : {"auto", "exact", "lanczos"}, default="auto"
         "auto" takes exact eigenvalues of graphs up to 3,000 nodes and of small
-        components, and stochastic Lanczos quadrature beyond.
+        components. Beyond that it takes stochastic Lanczos quadrature, unless that
+        turns out to be the slower of the two.
     weight : str or None, default="weight"
         The edge attribute that holds the weights. None ignores them.
     bandwidth_factor : float, default=1.0
@@ -211,11 +211,12 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         float
         """
         check_is_fitted(self)
-        spectra = self._solve(X, replace(self._solver, bandwidth=SILVERMAN))
         bandwidth = self._solver.bandwidth
-        grid = DensityGrid.covering(spectra + self._spectra, [SILVERMAN, bandwidth])
+        silverman = replace(bandwidth, fixed=None, factor=1.0)
+        spectra = self._solve(X, replace(self._solver, bandwidth=silverman))
+        grid = DensityGrid.covering(spectra + self._spectra, [silverman, bandwidth])
         fitted = grid.densities(self._spectra, bandwidth).mean(axis=0)
-        return -float(grid.kl(grid.densities(spectra), fitted).mean())
+        return -float(grid.kl(grid.densities(spectra, silverman), fitted).mean())
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return a name for each point of the grid.
@@ -236,7 +237,11 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         check_number("level", self.level, 0, 1, strict=True)
         options = {name: getattr(self, name) for name in _OPTIONS}
         graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
-        smoothed = smooth_spectra(graphs, DISPLAY_POINTS, DISPLAY_MARGIN, **options)
+        # A new graph has its own error of quadrature, so fitted graphs that repeat one
+        # another must have theirs too, or the threshold would be too tight.
+        smoothed = smooth_spectra(
+            graphs, DISPLAY_POINTS, DISPLAY_MARGIN, independent=True, **options
+        )
         self._solver, self._spectra, self._grid, densities = smoothed
         self.grid_ = self._grid.points
         self.density_ = densities.mean(axis=0)
@@ -244,7 +249,9 @@ class SpectralDensity(TransformerMixin, GraphEstimator):
         self.entropies_ = self._grid.entropy(densities)
         self.bandwidths_ = np.array([self._solver.bandwidth(s) for s in self._spectra])
         self.threshold_ = _outlier_threshold(self._grid, densities, self.level)
-        return densities
+        if all(self._solver.is_exact(graph.n_nodes) for graph in graphs):
+            return densities
+        return self._densities(graphs)  # from the cache, with equal rows for repeats
 
     def _solve(self, X: Any, solver: SpectrumSolver) -> list[Spectrum]:
         graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)

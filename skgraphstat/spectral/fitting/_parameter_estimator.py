@@ -4,10 +4,9 @@ from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._base import GraphEstimator, check_number, check_option
+from ..._base import GraphEstimator, GraphTransformerMixin, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, errors_about, progress
 from ...graph import GraphData
 from ...models import as_model
@@ -18,7 +17,7 @@ from ._intervals import confidence_interval
 from ._moment_search import bracket
 
 
-class GraphParameterEstimator(TransformerMixin, GraphEstimator):
+class GraphParameterEstimator(GraphTransformerMixin, GraphEstimator):
     """Estimate the parameter of a random graph model.
 
     Any positive weight counts as an edge. Links per node and lattice neighbours are

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
-from skgraphstat import JSBootstrapTest, js_divergence
+from skgraphstat import JSBootstrapTest, as_graph, js_divergence
 from skgraphstat.models import ErdosRenyi, Geometric, Gilbert
 from tests.common import EstimatorChecks
 from tests.spectral import plain
@@ -39,7 +39,8 @@ def rejections(make, groups, strata=None, n_sets=150, **options):
 @pytest.mark.parametrize("n_groups", [2, 3])
 def test_unstudentized_test_is_the_published_bootstrap(n_groups):
     groups = np.repeat(range(n_groups), 12 // n_groups)
-    test = JSBootstrapTest(studentize=False, random_state=0).fit(GRAPHS, groups)
+    test = JSBootstrapTest(resampling="bootstrap", studentize=False, random_state=0)
+    test.fit(GRAPHS, groups)
     grid = np.linspace(-3, 3.5, 300)
     densities = np.array([plain.density([graph], grid) for graph in GRAPHS])
 
@@ -129,7 +130,7 @@ def test_pairwise_finds_the_group_that_differs():
     graphs = [
         g
         for s, p in enumerate([0.2, 0.2, 0.5])
-        for g in Gilbert().sample(30, p, 10, random_state=s)
+        for g in Gilbert().sample(30, p, 10, random_state=s + 1)
     ]
     test = JSBootstrapTest(random_state=0).fit(graphs, np.repeat(list("abc"), 10))
     table = test.pairwise("bonferroni").set_index(["group_1", "group_2"])
@@ -174,12 +175,12 @@ def test_groups_that_share_no_stratum_get_no_pvalue():
 
 
 def test_strata_pass_through_a_pipeline_in_a_grid_search():
-    doses, pairs = np.repeat([0.1, 0.5], 6), np.arange(12) % 6
+    doses, sites = np.repeat([0.1, 0.5], 6), np.arange(12) % 2
     test = JSBootstrapTest(99, random_state=0)
-    folds = [(np.flatnonzero(pairs < 4), np.flatnonzero(pairs >= 4))]
+    folds = [(np.arange(1, 11), np.array([0, 11]))]
     search = GridSearchCV(Pipeline([("test", test)]), {"test__tol": [0.02]}, cv=folds)
-    search.fit(GRAPHS, doses, test__strata=pairs)
-    test.fit(GRAPHS, doses, pairs)
+    search.fit(GRAPHS, doses, test__strata=sites)
+    test.fit(GRAPHS, doses, sites)
     assert np.array_equal(
         search.best_estimator_[-1].null_distribution_, test.null_distribution_
     )
@@ -206,8 +207,49 @@ def test_mouse_strains_differ(shared_data):
     graphs, strains = list(map(squareform, mice["upper"][kept])), mice["genotype"][kept]
     assert JSBootstrapTest(random_state=0).fit(graphs, strains).pvalue_ <= 0.01
     test = JSBootstrapTest(weight=None, random_state=0).fit(graphs, strains)
-    assert test.pvalue_ <= 0.01
+    assert test.pvalue_ <= 0.002
     assert test.js_divergence_ == pytest.approx(0.00627835, rel=1e-3)  # statGraph 1.0.6
+
+
+def test_a_small_weighted_study_is_calibrated(shared_data):
+    mice = np.load(shared_data / "mouse_connectomes" / "mice.npz")
+    graphs = np.array([as_graph(squareform(upper)) for upper in mice["upper"]])
+    kept = np.isin(mice["genotype"], ["B6", "DBA2"])
+    test = JSBootstrapTest(random_state=0).fit(graphs[kept], mice["genotype"][kept])
+    assert test.pvalue_ <= 0.002
+
+    rng, test = np.random.default_rng(0), JSBootstrapTest(19)
+    splits = (rng.permutation(graphs)[:16] for _ in range(40))
+    pvalues = [
+        test.set_params(random_state=rng).fit(X, [0, 1] * 8).pvalue_ for X in splits
+    ]
+    assert 0.1 < np.mean(np.less_equal(pvalues, 0.25)) < 0.4
+
+
+def test_default_pvalue_is_that_of_all_the_splits():
+    grid = np.linspace(-3, 3.5, 300)
+    densities = np.array([plain.density([graph], grid) for graph in GRAPHS[:8]])
+
+    def divergence(a, b):
+        return plain.js([densities[a].mean(axis=0), densities[b].mean(axis=0)], grid)
+
+    halves = np.arange(8).reshape(2, 4)
+    exact = stats.permutation_test(halves, divergence, alternative="greater")
+    test = JSBootstrapTest(9999, random_state=0).fit(GRAPHS[:8], np.repeat([0, 1], 4))
+    assert test.pvalue_ == pytest.approx(exact.pvalue, abs=0.015)
+
+
+@pytest.mark.parametrize("statistic", ["js", "combined", "entropy"])
+@pytest.mark.parametrize("resampling", ["auto", "bootstrap"])
+def test_pvalue_does_not_depend_on_the_unit(statistic, resampling):
+    arrays = np.array([*map(nx.to_numpy_array, GRAPHS[1:]), np.zeros((25, 25))])
+    test = JSBootstrapTest(
+        99, statistic=statistic, resampling=resampling, random_state=0
+    )
+    pvalues = {
+        test.fit(u * arrays, [0] * 5 + [1] * 7).pvalue_ for u in (1, 1e-26, 1e50)
+    }
+    assert len(pvalues) == 1
 
 
 @pytest.mark.parametrize(
@@ -216,7 +258,11 @@ def test_mouse_strains_differ(shared_data):
         (None, None, {}, "one label for each of the 12"),
         (GROUPS[1:], None, {}, "one label for each of the 12"),
         (["a"] * 12, None, {}, "one group"),
-        (["a"] * 11 + ["b"], None, {}, "parameter_test"),
+        (["a"] * 11 + ["b"], None, {}, "Group b has one graph"),
+        (list("abcdefghijkl"), None, {}, "parameter_test"),
+        (np.linspace(20, 60, 12), None, {}, "SpectralAssociationTest"),
+        ([31, 45, 45, 52, 28, 31, 60, 47, 33, 52, 39, 41], None, {}, "SpectralAssoc"),
+        (GROUPS, [0, 1, 2, 3, 4, 5, 0, 6, 7, 8, 9, 10], {}, "nothing to permute"),
         (["a", "b"] * 5 + ["a", np.nan], None, {}, "missing for graph 11"),
         (GROUPS, GROUPS, {}, "No stratum"),
         (GROUPS, [0, 1] * 6, {"resampling": "bootstrap"}, "cannot respect strata"),

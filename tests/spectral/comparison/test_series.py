@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import signal, sparse, stats
 
@@ -74,3 +75,41 @@ def test_short_autocorrelated_series_keep_the_level():
     radii = 100 + signal.lfilter([1], [1, -0.65], noise)[..., 25:]
     pvalues = [graph_correlation(*map(with_radii, pair)).pvalue for pair in radii]
     assert np.mean(np.less(pvalues, 0.05)) < 0.07
+
+
+@pytest.mark.parametrize("highest", [4, 1000])  # with ties, and without
+def test_spearman_is_exact_for_short_series(highest):
+    x, y = np.random.default_rng(3).integers(1, highest, (2, 7))
+    ranks = stats.rankdata(x) - 4
+    exact = stats.permutation_test(
+        [stats.rankdata(y)],
+        lambda order, axis: abs(order @ ranks),
+        permutation_type="pairings",
+        alternative="greater",
+    )
+    result = graph_correlation(with_radii(x), with_radii(y), time_series=False)
+    assert result.pvalue == pytest.approx(exact.pvalue)
+
+
+def test_spearman_matches_r():
+    x, y = [5, 8, 1, 3, 6, 4, 2, 7], [4, 6, 2, 1, 7, 5, 3, 8]
+    result = graph_correlation(with_radii(x), with_radii(y))
+    assert result.pvalue == pytest.approx(0.015376984, rel=1e-6)  # cor.test
+
+
+def test_series_are_paired_by_their_indexes():
+    rng = np.random.default_rng(0)
+    radii, days = 50 + rng.normal(size=30).cumsum(), pd.date_range("2020", periods=30)
+    a, b = (pd.Series(with_radii(r), days) for r in (radii, radii + rng.random(30)))
+    expected = graph_correlation(list(a), list(b))
+    first, second = a.sample(frac=1, random_state=0), b.sample(frac=1, random_state=1)
+    assert graph_correlation(first, second) == expected
+    assert graph_correlation(a.to_frame(), second.to_frame()) == expected
+    pd.testing.assert_frame_equal(
+        graph_autocorrelation(first, random_state=0),
+        graph_autocorrelation(list(a), random_state=0),
+    )
+    with pytest.raises(ValueError, match=r"only one has.*list\(a\)"):
+        graph_correlation(a[1:], b[:-1])
+    with pytest.raises(ValueError, match="labels repeat"):
+        graph_correlation(a.set_axis([0, 1] * 15), b.set_axis([1, 0] * 15))

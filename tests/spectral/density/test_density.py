@@ -7,13 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import trapezoid
+from sklearn import config_context
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skgraphstat import (
+    GraphParameterEstimator,
     SpectralDensity,
+    SpectralFeatures,
     js_divergence,
     kl_divergence,
     read_tudataset,
@@ -151,8 +154,59 @@ def test_mass_beyond_the_grid_stays_at_its_ends():
 
 
 def test_many_equal_eigenvalues_do_not_collapse_the_bandwidth():
-    fitted = SpectralDensity(scale=None).fit(nx.star_graph(99))
-    assert fitted.bandwidths_[0] == pytest.approx(0.9 * 2**0.5 * 100**-0.2)
+    fitted = SpectralDensity(scale=None).fit([nx.star_graph(99), nx.star_graph(49_999)])
+    absolute_deviation, whole_range = 2 * 99**0.5 / 100, 2 * 49_999**0.5
+    expected = [0.9 * absolute_deviation / 4 * 100**-0.2, whole_range / 10_000]
+    np.testing.assert_allclose(fitted.bandwidths_, expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [nx.barabasi_albert_graph(200, 2, 0), nx.complete_graph(60), nx.path_graph(99)],
+)
+def test_bandwidth_is_continuous_in_the_weights(graph):
+    """The weights go from equal to very heavy-tailed, with a mean of 1 throughout."""
+    edges = np.triu(nx.to_numpy_array(graph))
+    noise = np.random.default_rng(0).normal(size=edges.shape)
+    weights = [edges * np.exp(sigma * noise) for sigma in np.geomspace(0.3, 5, 150)]
+    matrices = [(upper + upper.T) / upper.sum() for upper in weights]
+    bandwidths = SpectralDensity(n_points=9).fit(matrices).bandwidths_
+    assert abs(np.diff(np.log(bandwidths))).max() < 0.2
+
+
+@pytest.mark.parametrize("unit", [1e-55, 1e-26, 1e-5, 1e40])
+@pytest.mark.parametrize("matrix", ["adjacency", "laplacian", "normalized_laplacian"])
+def test_only_the_grid_depends_on_the_unit(unit, matrix):
+    arrays = [nx.to_numpy_array(graph) for graph in GRAPHS + ODD]
+    scaled = [unit * array for array in arrays]
+    a, b = (SpectralDensity(matrix=matrix).fit(X) for X in (arrays, scaled))
+    factor = 1 if matrix == "normalized_laplacian" else unit
+    np.testing.assert_allclose(b.bandwidths_, factor * a.bandwidths_)
+    assert b.score(scaled) == pytest.approx(a.score(arrays))
+    np.testing.assert_allclose(b.score_samples(scaled), a.score_samples(arrays))
+
+
+@pytest.mark.parametrize(
+    "kind", [SpectralDensity, SpectralFeatures, GraphParameterEstimator]
+)
+@pytest.mark.parametrize("convert", [nx.to_pandas_adjacency, nx.to_pandas_edgelist])
+def test_pandas_output_of_a_single_data_frame(kind, convert):
+    frame = convert(GRAPHS[0])
+    with config_context(transform_output="pandas"):
+        tables = kind().fit_transform(frame), kind().fit(frame).transform(X=frame)
+    for table in tables:
+        assert list(table.index) == [0]
+        np.testing.assert_array_equal(table, kind().fit_transform(frame))
+
+
+def test_masked_pairs_are_not_read_as_edges():
+    stack = np.array([nx.to_numpy_array(GRAPHS[0])] * 4)
+    masked = np.ma.masked_array(stack)
+    assert spectral_entropy(masked) == spectral_entropy(stack)
+    masked[2, [0, 1], [1, 0]] = np.ma.masked
+    for function in spectral_entropy, spectral_distances, SpectralFeatures().fit:
+        with pytest.raises(ValueError, match="Graph 2 has 1 unobserved"):
+            function(masked)
 
 
 def test_odd_graphs_give_finite_scores_in_a_grid_search():

@@ -6,7 +6,13 @@ import pytest
 from scipy import sparse, special
 from scipy.integrate import trapezoid
 
-from skgraphstat import SpectralDensity, as_graph, spectral_entropy
+from skgraphstat import (
+    JSBootstrapTest,
+    SpectralDensity,
+    as_graph,
+    js_divergence,
+    spectral_entropy,
+)
 from skgraphstat.models import (
     BarabasiAlbert,
     Geometric,
@@ -14,6 +20,7 @@ from skgraphstat.models import (
     KRegular,
     WattsStrogatz,
 )
+from skgraphstat.spectral.density._solver import SpectrumSolver
 
 
 def assert_close(graph, tol=0.02, **options):
@@ -82,3 +89,54 @@ def test_small_components_are_exact_at_any_size():
     options = {"bandwidth": 0.3, "scale": None}
     expected = spectral_entropy(nx.complete_graph(3), **options)
     assert spectral_entropy(triangles, **options) == pytest.approx(expected)
+
+
+def variants(kind, rng):
+    """Return 16 graphs that are alike, of which the last 8 have another node order."""
+    upper = np.triu(Gilbert().sample(150, 0.05, random_state=rng).adjacency.toarray())
+    factors = {
+        "edges dropped": rng.random((16, 150, 150)) > 0.003,
+        "weights differ": rng.normal(1, 0.001, (16, 150, 150)),
+        "copies": np.ones((16, 1, 1)),
+    }[kind]
+    graphs, order = (
+        upper * factors + (upper * factors).swapaxes(1, 2),
+        rng.permutation(150),
+    )
+    graphs[8:] = graphs[8:, order][:, :, order]
+    return graphs
+
+
+@pytest.mark.parametrize("kind", ["edges dropped", "weights differ", "copies"])
+def test_node_order_is_not_a_difference(kind):
+    rng, options = np.random.default_rng(0), {"solver": "lanczos", "tol": 0.2}
+    pvalues, flagged = [], []
+    for graphs in (variants(kind, rng) for _ in range(6)):
+        test = JSBootstrapTest(99, random_state=0, **options)
+        pvalues.append(test.fit(graphs, [0] * 8 + [1] * 8).pvalue_)
+        flagged.append(
+            SpectralDensity(**options).fit(graphs[:8]).predict(graphs[8:]) < 0
+        )
+    assert np.median(pvalues) > 0.1
+    assert np.mean(flagged) < 0.35
+
+
+def test_one_graph_has_one_density_in_any_unit():
+    graph = Gilbert().sample(300, 0.03, random_state=0).adjacency
+    assert js_divergence(graph, graph.copy(), solver="lanczos") == 0
+    first, second = SpectralDensity(solver="lanczos").fit_transform([graph, graph])
+    np.testing.assert_array_equal(first, second)
+    a, b = (spectral_entropy(unit * graph, solver="lanczos") for unit in (1, 1e-26))
+    assert b == pytest.approx(a + np.log(1e-26), abs=1e-6)
+
+
+def test_auto_takes_exact_eigenvalues_where_they_are_cheaper():
+    ring = WattsStrogatz(4).sample(800, 0.1, random_state=0)
+    upper = sparse.triu(ring.adjacency).tocsr()
+    upper.data = np.random.default_rng(0).lognormal(0, 3, upper.nnz)
+    hard = [as_graph(upper + upper.T), Gilbert().sample(800, 0.5, random_state=0)]
+    easy, *exact = SpectrumSolver(exact_nodes=100, tol=0.05).spectra([ring, *hard])
+    assert len(easy.values) < 200
+    for found, graph in zip(exact, hard, strict=True):
+        values = np.linalg.eigvalsh(graph.adjacency.toarray()) / 800**0.5
+        np.testing.assert_allclose(found.values, values, atol=1e-9)

@@ -312,6 +312,23 @@ def test_parameter_test_agrees_with_chi_squared_for_gilbert_graphs():
     )
 
 
+@pytest.mark.parametrize(
+    ("model", "draw"),
+    [
+        ("gilbert", lambda seed: nx.random_geometric_graph(40, 0.3, seed=seed)),
+        ("k_regular", lambda seed: nx.gnp_random_graph(40, 0.2, seed)),
+        ("watts_strogatz", lambda seed: nx.barabasi_albert_graph(60, 3, seed)),
+        ("barabasi_albert", lambda seed: nx.ring_of_cliques(6, 7 + seed)),
+    ],
+)
+def test_parameter_test_refuses_a_model_that_does_not_fit(model, draw):
+    graphs, options = [draw(0), draw(1)], {"n_draws": 40, "random_state": 0}
+    with pytest.raises(ValueError, match=r"does not fit.*JSBootstrapTest"):
+        parameter_test(graphs, model, **options)
+    unchecked = parameter_test(graphs, model, n_resamples=3, check_fit=False, **options)
+    assert unchecked.pvalue >= 0.25
+
+
 def test_parameter_test_of_an_exact_parameter():
     a, b, c = (nx.random_regular_graph(k, n, 0) for k, n in [(3, 20), (3, 30), (4, 20)])
     assert parameter_test([a, b], "k_regular", n_resamples=19).pvalue == 1
