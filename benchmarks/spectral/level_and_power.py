@@ -20,7 +20,7 @@ from skgraphstat import (
     graph_correlation,
     parameter_test,
 )
-from skgraphstat.models import Gilbert
+from skgraphstat.models import Gilbert, IncompatibleModelError
 
 # The settings of Santos and others (2016), section 6.8.
 NULL = dict(zip(MODELS, (2475, 0.5, 0.1, 0.5, 0.07, 5), strict=True))
@@ -61,7 +61,7 @@ def rejections(make, groups, n_sets, strata=None, **options):
     return percent([test.fit(make(), groups, strata).pvalue_ for _ in range(n_sets)])
 
 
-def level_of(model, n_sets=1000):
+def level_of(model, n_sets=500):
     graphs, row = pool(model, NULL[model], 500), {"model": model}
     for sizes in [(5, 5), (10, 10), (50, 50), (10, 50)]:
         groups = np.repeat([0, 1], sizes)
@@ -99,7 +99,7 @@ def level_of(model, n_sets=1000):
 
 def level():
     show(
-        "True null hypotheses rejected, % of 1,000",
+        "True null hypotheses rejected, % of 500",
         [level_of(model) for model in MODELS],
     )
     rows = []
@@ -120,7 +120,7 @@ def level():
 def power():
     variants = {
         "default": {},
-        "studentize=False": {"studentize": False},
+        "published": {"studentize": False, "resampling": "bootstrap"},
         "combined": {"statistic": "combined"},
         "entropy": {"statistic": "entropy"},
     }
@@ -139,27 +139,31 @@ def power():
     show("Power, % of 300", rows)
 
 
+def single_pvalue(graphs, model):
+    try:
+        return parameter_test(graphs, model, n_resamples=39, random_state=RNG).pvalue
+    except IncompatibleModelError:
+        return np.nan
+
+
 def single():
     rows = []
     for model, same, other, n_sets in [
-        ("gilbert", 0.1, 0.12, 1000),
-        ("geometric", 0.2, 0.23, 300),
-        ("barabasi_albert", 1, 1.3, 1000),
-        ("watts_strogatz", 0.07, 0.12, 300),
+        ("gilbert", 0.1, 0.12, 400),
+        ("geometric", 0.2, 0.23, 100),
+        ("barabasi_albert", 1, 1.3, 200),
+        ("watts_strogatz", 0.07, 0.12, 100),
     ]:
         row = {"model": model, "data sets": n_sets, "parameters": (same, other)}
-        for name, last, count in [("level", same, n_sets), ("power", other, 100)]:
+        for name, last, count in [("level", same, n_sets), ("power", other, 50)]:
             sets = (
                 [pool(model, value, 1)[0] for value in (same, last)]
                 for _ in range(count)
             )
-            row[name] = percent(
-                [
-                    parameter_test(
-                        graphs, model, n_resamples=39, random_state=RNG
-                    ).pvalue
-                    for graphs in sets
-                ]
+            pvalues = [single_pvalue(graphs, model) for graphs in sets]
+            row[name], row[f"{name}, refused"] = (
+                percent(pvalues),
+                np.isnan(pvalues).sum(),
             )
         rows.append(row)
     show("parameter_test on two graphs, % rejected", rows)

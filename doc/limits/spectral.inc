@@ -7,7 +7,11 @@
      - 2\ :sup:`28` distances
      - distances × grid points
      - distances
-   * - ``JSBootstrapTest``
+   * - ``SpectralFeatures``
+     - 2\ :sup:`28` graphs × features in one call
+     - nodes³ up to 1,000 nodes, or if dense; then edges × classes of nodes
+     - graphs × features + nodes × classes
+   * - ``JSBootstrapTest``, ``SpectralAssociationTest``
      - 10 million resamples
      - spectra + resamples × graphs × grid points
      - graphs × grid points

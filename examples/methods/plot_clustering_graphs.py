@@ -3,8 +3,8 @@ Cluster, map and classify graphs
 ================================
 
 A spectral density is a vector of features, and the distance between two densities is a
-metric. We can therefore apply scikit-learn's hierarchical clustering, k-means,
-multidimensional scaling and kernel methods to graphs.
+metric. We can therefore apply scikit-learn's hierarchical clustering, k-means
+and multidimensional scaling to graphs.
 """
 
 import matplotlib.pyplot as plt
@@ -15,7 +15,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from skgraphstat import GraphMixture, SpectralDensity, spectral_distances
+from skgraphstat import (
+    GraphMixture,
+    SpectralDensity,
+    SpectralFeatures,
+    spectral_distances,
+)
 from skgraphstat.models import WattsStrogatz
 
 rewiring = np.repeat([0.02, 0.15, 0.5], 20)
@@ -54,13 +59,10 @@ ax.set(xlabel="First coordinate", ylabel="Second coordinate", aspect="equal")
 _ = ax.legend(title="Rewiring")
 
 # %%
-# A kernel classifier
-# -------------------
-# To classify new graphs, we need only their distances to the training graphs.
+# A classifier
+# ------------
+# For classification, ``SpectralFeatures`` is more accurate than the density alone. It
+# also uses node labels, where graphs have them.
 
-train, test = graphs[::2], graphs[1::2]
-width = np.median(distances[::2, ::2])
-classifier = SVC(kernel="precomputed")
-classifier.fit(np.exp(-((distances[::2, ::2] / width) ** 2)), truth[::2])
-kernel = np.exp(-((spectral_distances(test, train) / width) ** 2))
-print(f"Accuracy on new graphs: {classifier.score(kernel, truth[1::2]):.2f}")
+classifier = make_pipeline(SpectralFeatures(), SVC()).fit(graphs[::2], truth[::2])
+print(f"Accuracy on new graphs: {classifier.score(graphs[1::2], truth[1::2]):.2f}")
