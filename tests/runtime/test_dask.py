@@ -25,6 +25,16 @@ JOBS = {
         (Gilbert().sample(200, 0.1, 40, random_state=0), [0, 1] * 20),
         lambda fitted, X: fitted.null_distribution_,
     ),
+    "association": lambda: (
+        sg.SpectralAssociationTest(39_999, random_state=0),
+        (Gilbert().sample(30, 0.2, 40, random_state=0), np.arange(40)),
+        lambda fitted, X: fitted.null_distribution_,
+    ),
+    "spectral features": lambda: (
+        sg.SpectralFeatures(),
+        (Gilbert().sample(200, 0.1, 30, random_state=0),),
+        lambda fitted, X: fitted.transform(X),
+    ),
     "selection": lambda: (
         sg.SpectralModelSelector(["gilbert", "watts_strogatz"], random_state=0),
         (nx.watts_strogatz_graph(100, 16, 0.1, seed=0),),

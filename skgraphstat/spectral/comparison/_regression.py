@@ -48,8 +48,7 @@ class RegressionStatistic:
         vectors, lengths, _ = np.linalg.svd(residuals, full_matrices=False)
         kept = lengths > _LEAST_SPREAD * np.sqrt(design.n_rows)
         components = vectors[:, kept] * lengths[kept] / max(lengths[0], _LEAST_SPREAD)
-        leverage = 1 / np.bincount(design.strata)[design.strata]
-        leverage += (design.covariate_basis**2).sum(axis=1)
+        leverage = design.leverages - (design.effect_basis**2).sum(axis=1)
         rows = components / np.sqrt(np.maximum(1 - leverage, 1e-6))[:, None]
         squared_gram = _pair_products(rows.T[:_LEADING_COMPONENTS]).T
         return cls(design, components, (rows**2).sum(axis=1), squared_gram)

@@ -1,7 +1,7 @@
 """What the tests of many graphs share: their data, and the choice of statistic."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,13 +11,15 @@ from numpy.random import SeedSequence
 from scipy.stats import rankdata
 
 from ..._stats._design import StudyDesign
-from ..._stats._resampling import Statistic, null_batches
+from ..._stats._resampling import null_batches
 from ...graph import GraphData
 from ..density._grid import DensityGrid
 from ..density._smoothing import SmoothedSpectra, smooth_spectra
 from ..density._spectrum import Spectrum
 from ._group_statistic import GroupMeansStatistic, JSStatistic
 from ._regression import RegressionStatistic, with_curved_covariates
+
+Statistic = Callable[[np.ndarray], np.ndarray]  # from row orders to a row for each
 
 STATISTICS = ("js", "combined", "entropy")
 _DENSITY_OPTIONS = ("bandwidth", "bandwidth_factor", "scale", "matrix", "solver", "tol")
