@@ -1,9 +1,9 @@
-glasso and huge
----------------
+glasso, huge and qgraph
+-----------------------
 
 ``net`` is a fitted :class:`~skgraphstat.GraphicalLassoNetwork`. Its penalty applies to the
-correlation matrix, so it matches R where R is given ``cor(X)``. Unlike ``glasso``, it does
-not penalise the diagonal by default.
+correlation matrix, so it matches R where R is given ``cor(X)``. Unlike ``glasso``,
+``glassopath`` and ``huge``, it does not penalise the diagonal by default.
 
 .. list-table::
    :header-rows: 1
@@ -19,21 +19,34 @@ not penalise the diagonal by default.
    * - ``fit$wi``, ``fit$w``
      - ``net.precision_``, ``net.covariance_``, in the data's units
    * - ``glassopath(R, rholist)``, ``huge(X, lambda, method="glasso")``
-     - ``GraphicalLassoNetwork(alphas=[...]).fit(X)``: ``path_`` and
+     - ``GraphicalLassoNetwork(alphas=[...], penalize_diagonal=True,
+       method="pearson", time_series=False).fit(X)``: ``path_`` and
        ``path_partial_correlations_``
    * - ``huge.select(fit, criterion="ebic", ebic.gamma=0.5)``
-     - ``GraphicalLassoNetwork("ebic", gamma=0.5)``, which scores the unpenalised refit
+     - ``GraphicalLassoNetwork("ebic", gamma=0.5)``, which scores the unpenalised refit,
+       and then prunes and refits
    * - ``huge.select(fit, criterion="stars", stars.thresh=0.1, rep.num=20)``
      - ``GraphicalLassoNetwork("stars", instability=0.05, n_subsamples=20)``: huge's
        variability is twice the instability
    * - ``selected$refit``, ``selected$opt.lambda``
      - ``net.adjacency_``, ``net.alpha_``
+   * - ``EBICglasso(cor(X, use="pairwise"), nrow(X), gamma=0.5)``
+     - ``GraphicalLassoNetwork("ebicglasso", gamma=0.5).fit(X).partial_correlation_``,
+       whose diagonal is 1
+   * - ``EBICglasso(R, n)``
+     - The same with ``covariance="precomputed", n_samples=n``, fitted to ``R``
+   * - ``EBICglasso`` of polychoric correlations
+     - ``GraphicalLassoNetwork("ebicglasso", method="polychoric").fit(X)``
+   * - ``lavCor(X, ordered=items, missing="pairwise")``, ``psych::polychoric(X)``
+     - ``CorrelationNetwork("polychoric").fit(X).correlation_``, which has lavaan's values
    * - ``huge.npn(X)``
      - ``GraphicalLassoNetwork(method="nonparanormal")``
    * - ``huge(X, lambda, method="ct")``
      - ``CorrelationNetwork(threshold=...)``
-   * - ``p.adjust(p, "BH")`` on the tests of ``cor(X)``
-     - ``CorrelationNetwork(correction="bh", time_series=False).fit(X).edges_``
+   * - ``p.adjust(p, "BH")`` on the p-values of ``cor.test``, which uses Student's t
+     - ``CorrelationNetwork("pearson", test="student", time_series=False).fit(X).edges_``
+   * - The same on Fisher's z, as in Kolaczyk and Csárdi's book
+     - The same with ``test="fisher"``
    * - ``plot(fit)``
      - ``plotting.plot_lasso_path(net)``, ``plotting.plot_network(net)``
 

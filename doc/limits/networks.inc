@@ -11,6 +11,14 @@
      - variables² × samples; then for each penalty, sweeps × variables × edges, up to
        variables⁴ a sweep for a dense graph of collinear variables
      - variables²
+   * - ``method="polychoric"``
+     - 5,000 variables; 11 levels
+     - (variables × levels)² × samples
+     - variables² + the table × levels
+   * - Missing cells, in the lasso and ``order="full"``
+     - Those of the estimator
+     - EM steps × (variables² × samples + variables³ + the sum of each row's gaps³)
+     - variables² + the table
    * - ``GraphBuilder``
      - Those of its estimator
      - subjects × one fit

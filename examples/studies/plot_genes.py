@@ -4,7 +4,7 @@ Genes: from an expression table to a network and its modules
 
 The table has the log expression of 153 transcription factors of *E. coli* under 40
 conditions (Faith and others, 2007). We compare three ways to draw a network from it,
-and find modules in one of them.
+and find modules of genes that are expressed together.
 """
 
 import re
@@ -30,10 +30,11 @@ expression = ecoli.expression.rename(
 # Three networks
 # --------------
 #
-# Similar conditions are listed together, which looks like autocorrelation. We treat the
-# rows as independent, as Kolaczyk and Csárdi (2014) do.
+# Similar conditions are listed together, so the estimators would ask whether the rows
+# are a time series. We treat them as independent, as Kolaczyk and Csárdi (2014) do.
+# Many genes are far from Gaussian, so the estimators correlate their normal scores.
 #
-# Nearly half of all pairs are correlated, mostly through other genes. Few pairs remain
+# Two pairs in five are correlated, mostly through other genes. Few pairs remain
 # correlated when we condition on each other gene in turn. The graphical lasso lies
 # between the two. The sparser the network, the larger the share of its edges that are
 # known regulatory links in the RegulonDB database.
@@ -52,7 +53,7 @@ pd.DataFrame(counts, index=["edges", "in RegulonDB"]).transpose()
 
 # %%
 # The graphical lasso lowers its penalty step by step, and keeps the edge set that has
-# the best extended BIC.
+# the best extended BIC. It then prunes that set, and refits it without a penalty.
 
 lasso = networks["graphical lasso"]
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
@@ -68,11 +69,13 @@ lasso.edges_.nlargest(5, "partial_correlation").round(2)
 # Modules
 # -------
 #
-# A block model groups genes that have similar connections. It also chooses the number
-# of groups.
+# Forty rows support few conditional dependences, so we look for modules among the
+# strongest correlations. A block model groups genes that have similar connections. It
+# also chooses the number of groups.
 
-modules = SBMClusterer(random_state=0).fit(lasso.graph_)
-_ = plot_network(lasso, node_color=modules.labels_)
+strongest = CorrelationNetwork("nonparanormal", density=0.08).fit(expression)
+modules = SBMClusterer(random_state=0).fit(strongest.graph_)
+_ = plot_network(strongest, node_color=modules.labels_)
 
 # %%
 # The table gives the size of each module and its first few genes.
