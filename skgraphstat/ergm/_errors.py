@@ -24,7 +24,7 @@ class SeparationError(ValueError):
 
 def degeneracy(model: BoundERGM) -> DegeneracyError:
     """Name the terms that most likely make the model degenerate, and their remedy."""
-    suspects = {term.label: term.safer for term in model.terms if term.safer}
+    suspects = {term.term_name: term.safer for term in model.terms if term.safer}
     if suspects:
         cause = f"Ties reinforce each other through {' and '.join(suspects)}."
         swaps = [f"{old} with {new}(0.25, fixed=TRUE)" for old, new in suspects.items()]

@@ -41,6 +41,8 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     alpha : float, default=0.0
         For "mple": the penalty is `alpha` times half the sum of squared coefficients,
         other than that of ``edges``.
+    variables : dict, default=None
+        The values of names in the formula, such as a decay or a pair covariate.
     offset_coef : float or list of float, default=None
         The coefficients of ``offset()`` terms that do not give their own.
     effective_size : int, default=1000
@@ -101,6 +103,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         method: str = "auto",
         *,
         alpha: float = 0.0,
+        variables: Any = None,
         offset_coef: Any = None,
         effective_size: int = 1000,
         max_iter: int = 60,
@@ -111,6 +114,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         self.formula = formula
         self.method = method
         self.alpha = alpha
+        self.variables = variables
         self.offset_coef = offset_coef
         self.effective_size = effective_size
         self.max_iter = max_iter

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._base import GraphEstimator
-from .terms._base import REGISTRY, as_terms
+from .terms._base import REGISTRY, as_terms, with_variables
 from .terms._custom import user_definitions
 
 
@@ -11,6 +11,7 @@ class FormulaEstimator(GraphEstimator):
     """Base of the estimators that take a formula."""
 
     formula: Any
+    variables: Any
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker process has not run the user's decorators, yet a grid search may
@@ -25,4 +26,4 @@ class FormulaEstimator(GraphEstimator):
     def _terms(self) -> list[Any]:
         carried = [d.term_class() for d in getattr(self, "_user_terms", [])]
         known = REGISTRY | {cls.__name__: cls for cls in carried}
-        return [term.__sklearn_clone__() for term in as_terms(self.formula, known)]
+        return with_variables(as_terms(self.formula, known), self.variables)

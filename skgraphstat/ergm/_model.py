@@ -10,12 +10,14 @@ import pandas as pd
 
 from .._runtime import interruptible_chunks
 from ._network import ERGMNetwork
-from .formula._arguments import as_numbers, check_width
+from .formula._arguments import as_offsets, check_width
 from .kernels._adjacency import NeighborLists, allocate
 from .kernels._change import scan_pairs
-from .kernels._components import COMPONENT_RECORD, ComponentTable
+from .kernels._components import CYCLES, ComponentTable
+from .kernels._views import ViewLayout
 from .terms._attributes import TermData
-from .terms._base import ANYWHERE, INDEPENDENT, BoundTerm, Term, bind
+from .terms._base import ANYWHERE, INDEPENDENT, BoundTerm, Term, bind, expand
+from .terms._compose import empty_by_graph, pack_terms
 
 # Stands in for an infinite coefficient, so that a change of zero still adds zero.
 HUGE = 1e100
@@ -41,6 +43,7 @@ class BoundERGM:
     @classmethod
     def bind(cls, terms: Any, network: ERGMNetwork, levels: Any = None) -> "BoundERGM":
         data = TermData(network, dict(levels or {}))
+        terms = expand(terms)
         parts: list[BoundTerm] = []
         for term in terms:
             parts.append(bind(term, data))
@@ -109,7 +112,7 @@ class BoundERGM:
         """The least and greatest value of each parameter, as two rows."""
         bounds = np.tile([[-np.inf], [np.inf]], len(self.names))
         for column in np.flatnonzero(self.is_decay):
-            bounds[:, column] = self.terms[self.owners[column]].bounds
+            bounds[:, column] = self.terms[self.owners[column]].innermost.bounds
         return bounds
 
     def is_at_bound(self, theta: np.ndarray) -> np.ndarray:
@@ -127,7 +130,7 @@ class BoundERGM:
         lacking = np.isnan(theta)
         if lacking.any() or offset_coef is not None:
             names = self.names[lacking].tolist()
-            theta[lacking] = as_numbers("offset_coef", offset_coef, names)
+            theta[lacking] = as_offsets("offset_coef", offset_coef, names)
         return theta
 
     def natural(self, theta: np.ndarray) -> np.ndarray:
@@ -139,49 +142,44 @@ class BoundERGM:
         return np.where(self.is_decay, np.roll(theta, 1), 1.0)
 
     @cached_property
-    def _packed(self) -> ComponentTable:
-        records, numbers, codes = [], _ArrayPool(np.float64), _ArrayPool(np.int64)
-        column = 0
-        for part in self.parts:
-            for c in part.components:
-                record = vars(c) | {"column": column + c.column, "function": None}
-                record["numbers"] = numbers.add(c.numbers)
-                for name in "codes", "within", "slots":
-                    record[name] = codes.add(record[name])
-                records.append(tuple(-1 if x is None else x for x in record.values()))
-            column += len(part.names)
-        arrays = np.array(records, COMPONENT_RECORD), numbers.array(), codes.array()
-        return ComponentTable(*arrays, column, self.network.n_nodes)
+    def _packed(self) -> tuple[ComponentTable, ViewLayout]:
+        return pack_terms(self.parts, self.network)
 
     def program(self, without: Collection[int] = ()) -> ComponentTable:
         """Return the kernels' table, with no components for the terms in `without`.
 
         The address of a user's function is valid in one process only, so it is filled
-        in at each use.
+        in at each use. The table has scratch space, so threads must not share one.
         """
-        table = self._packed.components.copy()
+        packed = self._packed[0]
+        table = packed.components.copy()
         components = [(k, c) for k, p in enumerate(self.parts) for c in p.components]
         table["function"] = [c.function() if c.function else -1 for _, c in components]
         kept = [k not in without for k, _ in components]
-        return self._packed._replace(components=table[kept])
+        return packed._replace(components=table[kept], scratch=packed.scratch.copy())
 
     def work_per_pair(self, edges: np.ndarray) -> float:
         """Estimate the operations that one pair's change statistics take."""
         reach, n_nodes = max(part.reach for part in self.parts), self.network.n_nodes
+        components = [c for part in self.parts for c in part.components]
         visits = 0.0
-        if reach == ANYWHERE:
-            visits = n_nodes + len(edges)
-        elif reach >= 2:  # the neighbours of a node's neighbours
+        if reach >= 2:  # the neighbours of a node's neighbours
             visits = np.square(np.bincount(edges.ravel())).sum() / n_nodes
-        return len(self._packed.components) * (_OVERHEAD + visits) + len(self.names)
+            lengths = [c.level or 0 for c in components if c.kind == CYCLES]
+            visits **= max([4, *lengths]) / 2 - 1
+        if reach == ANYWHERE:
+            visits = max(visits, n_nodes + len(edges))
+        return len(components) * (_OVERHEAD + visits) + len(self.names)
+
+    @cached_property
+    def _empty(self) -> np.ndarray:
+        rows = [empty_by_graph(part, self.network) for part in self.parts]
+        return np.hstack(rows).sum(axis=0)
 
     def load(self, edges: np.ndarray, room: int = 0) -> "LoadedGraph":
         """Build the graph one tie at a time, summing the changes into statistics."""
-        network, n_nodes = self.network, self.network.n_nodes
-        mutual = any(part.uses_mutual_layer for part in self.parts)
-        graph = allocate(n_nodes, edges, network.directed, mutual=mutual, room=room)
-        empty = [np.zeros(len(part.names)) + part.empty for part in self.parts]
-        program, totals = self.program(), np.concatenate(empty)
+        network, graph = self.network, allocate(self._packed[1], edges, room)
+        program, totals = self.program(), self._empty.copy()
         edges = network.sort(edges)  # each tie then goes to the end of its lists
         work = self.work_per_pair(edges)
         for chunk in interruptible_chunks(len(edges), len(edges) * work):
@@ -231,22 +229,3 @@ class LoadedGraph:
         """Return each pair's log-odds of a tie, given the rest of the graph."""
         parts = np.array_split(pairs, 1 + len(pairs) * len(coef) // _BATCH_ENTRIES)
         return np.concatenate([self.changes(part) @ coef for part in parts])
-
-
-class _ArrayPool:
-    """Concatenates arrays, and stores an array that is added twice only once."""
-
-    def __init__(self, dtype: Any) -> None:
-        self.arrays = [np.zeros(1, dtype)]
-        self.starts: dict[int, int] = {id(None): -1}
-        self.size = 1
-
-    def add(self, array: Any) -> int:
-        if id(array) not in self.starts:
-            self.starts[id(array)] = self.size
-            self.arrays.append(array.ravel())
-            self.size += array.size
-        return self.starts[id(array)]
-
-    def array(self) -> np.ndarray:
-        return np.concatenate(self.arrays, dtype=self.arrays[0].dtype)

@@ -7,28 +7,37 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..graph import Dyads
+from .._base import check_option
+from ..graph import Dyads, GraphData
 from ._formula_estimator import FormulaEstimator
 from ._model import BoundERGM
 from ._network import as_dyads, as_network
-from .terms._base import as_terms
+from .terms._base import as_terms, with_variables
 
 MAX_ENTRIES = 500_000_000  # of the table that transform returns
 
 
-def statistics(graph: Any, formula: Any) -> pd.Series:
+def statistics(
+    graph: Any, formula: Any, *, variables: Any = None, each: bool = False
+) -> Any:
     """Return the statistics of a formula, as ergm's ``summary`` does.
 
     Parameters
     ----------
     graph : graph, or list of graphs
-        Several graphs are summed. Unobserved pairs count as absent.
+        Unobserved pairs count as absent.
     formula : str or terms
         As for :class:`LogisticERGM`, with every decay fixed.
+    variables : dict, default=None
+        The values of names in the formula.
+    each : bool, default=False
+        By default, the graphs of a list are summed, because they are one observation
+        of a model that they share. With True, each item of the list has its own row,
+        as suits the draws of :meth:`LogisticERGM.sample`.
 
     Returns
     -------
-    pandas.Series
+    pandas.Series, or pandas.DataFrame with `each`
         The statistics, by name.
 
     Examples
@@ -41,15 +50,34 @@ def statistics(graph: Any, formula: Any) -> pd.Series:
     degree1      1.0
     degree2     11.0
     dtype: float64
+    >>> statistics([nx.path_graph(3), nx.cycle_graph(3)], "edges + triangle", each=True)
+       edges  triangle
+    0    2.0       0.0
+    1    3.0       1.0
     """
-    model = _bind_fixed(as_terms(formula), graph)
-    return pd.Series(model.load(model.network.edges).statistics, list(model.names))
+    check_option("each", each, (False, True))
+    model = _bind_fixed(with_variables(as_terms(formula), variables), _flat(graph))
+    if not each:
+        return pd.Series(model.load(model.network.edges).statistics, list(model.names))
+    items = graph if isinstance(graph, list | tuple) else model.network.graphs
+    parts = (model.on(as_network(item)) for item in items)
+    rows = [part.load(part.network.edges).statistics for part in parts]
+    return pd.DataFrame(rows, columns=list(model.names))
+
+
+def _flat(graphs: Any) -> Any:
+    """Unpack the draws of a model of several graphs, each of which is a list."""
+    is_nested = isinstance(graphs, list | tuple) and all(
+        isinstance(draw, list) and draw and isinstance(draw[0], GraphData)
+        for draw in graphs
+    )
+    return [graph for draw in graphs for graph in draw] if is_nested else graphs
 
 
 def _bind_fixed(terms: list[Any], X: Any) -> BoundERGM:
     model = BoundERGM.bind(terms, as_network(X))
     if model.is_decay.any():
-        name = model.terms[model.owners[model.is_decay][0]].label
+        name = model.terms[model.owners[model.is_decay][0]].innermost.term_name
         raise ValueError(
             f"{name} has no value until its decay is known, and nothing is estimated "
             f"here. Give it one, as in {name}(0.5, fixed=TRUE)."
@@ -68,6 +96,8 @@ class ChangeStatistics(TransformerMixin, FormulaEstimator):
     ----------
     formula : str or terms, default="edges"
         As for :class:`LogisticERGM`, with every decay fixed.
+    variables : dict, default=None
+        The values of names in the formula.
 
     Attributes
     ----------
@@ -85,8 +115,9 @@ class ChangeStatistics(TransformerMixin, FormulaEstimator):
            [4., 0.]])
     """
 
-    def __init__(self, formula: Any = "edges") -> None:
+    def __init__(self, formula: Any = "edges", *, variables: Any = None) -> None:
         self.formula = formula
+        self.variables = variables
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Remember the ties among these pairs.

@@ -94,7 +94,7 @@ class GraphData:
         attributes.
     pair_data : mapping of str to matrices of shape (n_nodes, n_nodes)
         Covariates of pairs of nodes.
-    graph_data : mapping of str to scalars
+    graph_data : mapping of str to values
         Attributes of the whole graph, such as the numbers and text in ``G.graph``.
     modes : ndarray of shape (n_nodes,) or None
         In a two-mode graph, 0 or 1 for each node. Edges join nodes of different modes.

@@ -11,7 +11,7 @@ from scipy.sparse import csgraph
 from ..._runtime import child_seed
 from .._model import BoundERGM
 from ..sampling._simulate import ERGMSimulation
-from ..terms._triads import shared_partner_count
+from ..terms.dependent._triads import shared_partner_count
 
 # The most distances to compute in one graph. Past it, the source nodes are sampled.
 _GEODESIC_ENTRIES = 4_000_000

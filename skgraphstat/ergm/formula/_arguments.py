@@ -2,11 +2,12 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 MAX_COLUMNS = 1000  # statistics in a model
 
@@ -30,11 +31,71 @@ class I:  # noqa: E742
     values: Any
 
 
+@dataclass(frozen=True, repr=False)
+class LevelsBySize:
+    """The `count` levels that have the most nodes, or the fewest.
+
+    ``LARGEST`` and ``SMALLEST`` pick one level, ``LARGEST(2)`` picks two, and a minus
+    sign picks all the others. Of two equal levels, the later counts as the larger.
+
+    Examples
+    --------
+    >>> from skgraphstat.ergm import LARGEST, nodefactor
+    >>> nodefactor("Race", levels=-LARGEST)
+    nodefactor('Race', levels=-LARGEST(1))
+    """
+
+    largest: bool
+    count: int = 1
+    dropped: bool = False
+
+    def __call__(self, count: int) -> "LevelsBySize":
+        return replace(self, count=int(as_counts("count", count, 1)[0]))
+
+    def __neg__(self) -> "LevelsBySize":
+        return replace(self, dropped=not self.dropped)
+
+    def __repr__(self) -> str:
+        name = "LARGEST" if self.largest else "SMALLEST"
+        return f"{'-' * self.dropped}{name}({self.count})"
+
+    def positions(self, sizes: np.ndarray) -> list[int]:
+        """Return the choice as R's positions, given the size of each level."""
+        order = np.argsort(sizes, kind="stable") + 1
+        picked = order[-self.count :] if self.largest else order[: self.count]
+        return (np.sort(picked) * (-1 if self.dropped else 1)).tolist()
+
+
+LARGEST, SMALLEST = LevelsBySize(True), LevelsBySize(False)
+
+
+class _DefaultLevels(int):
+    """The default of ``levels=-1``. Unlike a -1 that is given, it yields to `base`."""
+
+
+ALL_BUT_FIRST = _DefaultLevels(-1)
+
+
+def levels_or_base(levels: Any, base: Any) -> Any:
+    """Return `levels` if given, and otherwise what ergm's older `base` leaves."""
+    if base is None or not (levels is None or isinstance(levels, _DefaultLevels)):
+        return levels
+    if not all(map(is_number, as_list(base))):
+        raise ValueError("base must be positions from 1. For labels, use levels.")
+    return [-position for position in as_list(base)]
+
+
+def levels_or_keep(levels: Any, keep: Any) -> Any:
+    return keep if levels is None else levels
+
+
 def label(value: Any) -> str:
     """Write a value as R does in a coefficient's name."""
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
-    return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value)
+    if isinstance(value, float | np.floating):
+        return f"{value + 0.0:.15g}".replace("inf", "Inf")  # adding zero turns -0 to 0
+    return str(value)
 
 
 def choose(labels: list[str], levels: Any) -> list[int]:
@@ -42,11 +103,7 @@ def choose(labels: list[str], levels: Any) -> list[int]:
     if levels is None or levels is True:
         return list(range(len(labels)))
     given = levels.values if isinstance(levels, I) else levels
-    if isinstance(given, range):
-        check_width(len(given))
-    values = (
-        list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
-    )
+    values = as_list(given)
     if isinstance(levels, I) or any(isinstance(x, str) for x in values):
         position = {text: k for k, text in enumerate(labels)}
         for text in map(label, values):
@@ -54,8 +111,8 @@ def choose(labels: list[str], levels: Any) -> list[int]:
                 raise ValueError(f"there is no level {text!r}. {nearest(text, labels)}")
         return list(dict.fromkeys(position[label(x)] for x in values))
     if all(isinstance(x, bool | np.bool_) for x in values):
-        if len(values) == len(labels):
-            return [k for k, keep in enumerate(values) if keep]
+        if 0 < len(values) <= len(labels):  # as in R, a short list is recycled
+            return np.flatnonzero(np.resize(values, len(labels))).tolist()
     elif all(isinstance(x, Real) and abs(x) in range(len(labels) + 1) for x in values):
         if min(values) > 0:
             return list(dict.fromkeys(int(x) - 1 for x in values))
@@ -95,10 +152,11 @@ def nearest(name: str, options: Iterable[Any]) -> str:
 
 
 def as_list(value: Any) -> list[Any]:
-    if isinstance(value, np.ndarray):
-        return value.ravel().tolist()
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, np.ndarray | pd.Series | pd.Index):
+        return np.ravel(value, order="F").tolist()  # R lists a matrix by its columns
+    if isinstance(value, range):
         check_width(len(value))
+    if isinstance(value, Sequence) and not isinstance(value, str):
         return list(value)
     return [value]
 
@@ -116,6 +174,7 @@ def as_counts(name: str, value: Any, least: int) -> np.ndarray:
         raise ValueError(
             f"{name} must be whole numbers from {least}, such as 2 or 2:4."
         )
+    check_width(len(values))
     return np.array(values, dtype=np.int64)
 
 
@@ -124,6 +183,13 @@ def as_numbers(name: str, value: Any, names: list[str]) -> np.ndarray:
     if len(values) != len(names) or not all(map(is_number, values)):
         raise ValueError(f"{name} must hold one number for each of {names}.")
     return np.array(values, dtype=float)
+
+
+def as_offsets(name: str, value: Any, names: list[str]) -> np.ndarray:
+    """Return a coefficient for each name. A single number stands for all."""
+    values = as_list(value)
+    is_single = len(values) == 1 and len(names) > 1
+    return as_numbers(name, values * len(names) if is_single else values, names)
 
 
 def as_flag(name: str, value: Any) -> bool:

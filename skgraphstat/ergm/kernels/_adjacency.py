@@ -6,6 +6,8 @@ a term needs it, a third for mutual ties. An undirected graph has only the first
 
 A small graph also keeps each row as a bitset. A large one keeps its rows sorted
 instead, so that they can be searched.
+
+After these layers come the same layers for each view of the graph: see `_views`.
 """
 
 from typing import Any, NamedTuple
@@ -14,10 +16,12 @@ import numpy as np
 
 from ..._runtime import kernel
 from ..._runtime._intrinsics import short_loop
+from ._views import NEXT, NODE_SIZE, ORIGIN, ViewLayout
 
 MAX_BITSET_NODES = 4096  # larger bitsets miss the cache, so lists are quicker
 _FEW_WORDS = 4  # up to this, intersecting bitsets beats walking a list
 _LOPSIDED = 4  # from this ratio of lengths, searching a list beats merging with it
+MAX_CYCLE = 8  # ties; each one more multiplies the time by the degree
 START, DEGREE, CAPACITY, ROW_SIZE = 0, 1, 2, 3
 
 # Decorates a small kernel that is inlined into the kernels that call it.
@@ -31,31 +35,42 @@ class NeighborLists(NamedTuple):
     lists: Any  # int32: the rows' members
     bits: Any  # int64: `n_words` for each row
     found: Any  # int32: what `gather` last found
+    views: Any  # int64: `ViewLayout.records`
     n_words: int  # 0 without bitsets
     incoming: int  # first row of the incoming layer; 0 if undirected
     mutual: int  # first row of the mutual layer; 0 if it is not kept
 
 
-def allocate(
-    n_nodes: int, edges: np.ndarray, directed: bool, *, mutual: bool, room: int
-) -> NeighborLists:
-    """Return an empty graph with space for `edges`, and `room` more at each node."""
+def allocate(layout: ViewLayout, edges: np.ndarray, room: int) -> NeighborLists:
+    """Return a graph with space for `edges`, and `room` more at each node.
+
+    The graph has no ties, so each of its views holds only its base.
+    """
+    n_nodes, directed = layout.n_nodes, layout.directed
     sent, received = (np.bincount(ends, minlength=n_nodes) for ends in edges.T)
-    layers = [sent, received, sent][: 2 + mutual] if directed else [sent + received]
-    degrees = np.concatenate(layers)
+    layers = (
+        [sent, received, sent][: layout.n_layers] if directed else [sent + received]
+    )
+    degrees = np.concatenate(layers * (1 + len(layout.places)))
+    owners, members = layout.base_entries
+    filled = np.bincount(owners, minlength=len(degrees))
+    degrees += filled
     rows = np.zeros((len(degrees), ROW_SIZE), dtype=np.int64)
     rows[:, CAPACITY] = np.minimum(degrees + (degrees + room) * (room > 0), n_nodes)
     stops = np.cumsum(rows[:, CAPACITY])
-    rows[1:, START] = stops[:-1]
+    rows[1:, START], rows[:, DEGREE] = stops[:-1], filled
     n_words = -(-n_nodes // 64) if n_nodes <= MAX_BITSET_NODES else 0
+    lists = np.zeros(stops[-1] + 1, dtype=np.int32)
+    bits = np.zeros(len(rows) * n_words, dtype=np.int64)
+    if len(owners):
+        ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        lists[rows[owners, START] + ranks] = members
+        if n_words:
+            np.add.at(bits, owners * n_words + (members >> 6), 1 << (members & 63))
+    found = np.zeros(2 * (n_nodes + MAX_CYCLE), dtype=np.int32)
+    firsts = n_nodes * directed, 2 * n_nodes * (layout.n_layers == 3)
     return NeighborLists(
-        rows.ravel(),
-        np.zeros(stops[-1] + 1, dtype=np.int32),
-        np.zeros(len(rows) * n_words, dtype=np.int64),
-        np.zeros(2 * n_nodes + 2, dtype=np.int32),
-        n_words,
-        n_nodes * directed,
-        2 * n_nodes * (directed and mutual),
+        rows.ravel(), lists, bits, found, layout.records, n_words, *firsts
     )
 
 
@@ -136,7 +151,8 @@ def count_common(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     n_words = graph.n_words
     if n_words == 1:
         return count_bits(graph.bits[row] & graph.bits[other])
-    if n_words == 0 or n_words > 8 + 2 * graph.rows[ROW_SIZE * row + DEGREE]:
+    degrees = graph.rows[ROW_SIZE * row + DEGREE], graph.rows[ROW_SIZE * other + DEGREE]
+    if n_words == 0 or n_words > 8 + 2 * min(degrees[0], degrees[1]):
         return _gather_lists(graph, row, other, shift)
     count = word = 0
     while word < n_words:
@@ -169,12 +185,29 @@ def _switch_member(graph: NeighborLists, row: int, node: int, present: int) -> b
     return size == graph.rows[ROW_SIZE * row + CAPACITY]
 
 
+@kernel(inner=True, allocates=False)  # most models have no views, so it is not inlined
+def admits(views: Any, view: int, i: int, j: int) -> bool:
+    """Return whether the view whose record starts at `view` follows this pair."""
+    first, second = view + NODE_SIZE * (i + 1), view + NODE_SIZE * (j + 1)
+    start = views[first + 2]
+    is_exception = search(views, start, views[first + NODE_SIZE + 2] - start, j) >= 0
+    return views[views[first] + views[second + 1]] != is_exception
+
+
 @helper
 def switch(graph: NeighborLists, i: int, j: int, present: int) -> bool:
     """Remove the tie if it is `present`, or add it. Return whether a row is full."""
-    full = _switch_member(graph, i, j, present)
-    full |= _switch_member(graph, graph.incoming + j, i, present)
-    if graph.mutual and contains(graph, j, i):
-        full |= _switch_member(graph, graph.mutual + i, j, present)
-        full |= _switch_member(graph, graph.mutual + j, i, present)
-    return full
+    full, view, origin = False, np.int64(0), np.int64(0)
+    while True:  # the graph itself, and then each view that follows this pair
+        full |= _switch_member(graph, origin + i, j, present)
+        full |= _switch_member(graph, origin + graph.incoming + j, i, present)
+        if graph.mutual and contains(graph, origin + j, i):
+            full |= _switch_member(graph, origin + graph.mutual + i, j, present)
+            full |= _switch_member(graph, origin + graph.mutual + j, i, present)
+        view = graph.views[view + NEXT]
+        while view and not admits(graph.views, view, i, j):
+            view = graph.views[view + NEXT]
+        if not view:
+            return full
+        origin = graph.views[view + ORIGIN]
+        present = contains(graph, origin + i, j)

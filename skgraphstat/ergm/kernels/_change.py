@@ -4,7 +4,7 @@ Observed statistics, the pseudo-likelihood and the sampler all rest on `change`,
 goes through a model's components and calls the function for the kind of each. To add a
 kind, name it in `_components`, write its function here, and add a branch to `change`.
 
-Throughout, `c` is the component's record, and `present` is 1 if the tie is in the graph
+Throughout, `c` is the component's record, and `present` is 1 if the tie is in its graph
 now. The change is always from the graph without the tie to the graph with it.
 """
 
@@ -18,6 +18,7 @@ from ._adjacency import (
     DEGREE,
     ROW_SIZE,
     NeighborLists,
+    admits,
     contains,
     count_common,
     gather,
@@ -29,27 +30,32 @@ from ._components import (
     CLOSURE,
     COUNT,
     CUSTOM,
+    CYCLES,
     DEGREES,
     DENSE_COVARIATE,
     DIFFERENCE,
+    END_DEGREES,
     HEAD,
-    MIXING,
+    NEIGHBOR_DEGREES,
     NODE_SUM,
     OWN_PARTNERS,
     PARTNERS,
+    PRODUCTS,
     RECIPROCITY,
     SPARSE_COVARIATE,
     TIED,
+    TRIADS,
     TWO_PATHS,
     UNTIED,
 )
+from ._walks import count_cycles, count_triads, end_degrees, neighbor_degrees
 
 
 @helper
 def change(
-    graph: NeighborLists, model: Any, i: int, j: int, present: int, out: Any, at: int
+    graph: NeighborLists, model: Any, i: int, j: int, tied: int, result: Any, at: int
 ) -> int:
-    """Add the change statistics of the tie to `out`, from position `at` on.
+    """Add the change statistics of the tie to `result`, from position `at` on.
 
     If the nodes on two-paths from i to j are left in `graph.found`, return their
     number, which the sampler also needs. Otherwise return -1.
@@ -59,66 +65,88 @@ def change(
     # This is the key of those rows, and the size of their intersection.
     found: Any = np.int64(-1), np.int64(0)
     for c in model.components:
-        column = at + c.column
+        out, column, present = result, at + c.column, tied
+        if c.hidden:
+            out, column = model.scratch, c.column
+        if c.tie_view >= 0:
+            if not admits(graph.views, c.tie_view, i, j):
+                continue
+            present = contains(graph, c.origin + i, j)
         node, other = (j, i) if c.end == HEAD else (i, j)
         same = 1 if c.within < 0 else codes[c.within + i] == codes[c.within + j]
-        if c.slots >= 0:
-            if codes[c.slots + node] < 0:
-                continue
-            column += codes[c.slots + node] * c.width
+        slot = codes[c.slots + node] if c.slots >= 0 else 0
+        if c.cells >= 0:
+            slot = codes[c.cells + codes[c.cells + node] + codes[c.cells + n + other]]
+        if slot < 0:
+            continue
+        column += slot * c.width
         if c.kind == COUNT:  # counts the tie itself, without an unpredictable branch
             out[column] += same
         elif not same:
             continue
-        elif c.kind == NODE_SUM:
-            out[column] += _node_sum(c, x, n, i, j)
+        elif c.kind == NODE_SUM:  # the numbers are n for senders, then n for receivers
+            out[column] += x[c.numbers + i] + x[c.numbers + n + j]
         elif c.kind == PARTNERS:
-            found = _partners(c, graph, x, node, other, present, found, out, column)
+            found = _partners(c, graph, model, node, other, present, found, out, column)
         elif c.kind == OWN_PARTNERS:
             found = _own_partners(c, graph, x, i, j, found, out, column)
         elif c.kind == DEGREES:
-            _degrees(c, graph, x, codes, node, present, out, column)
+            _degrees(c, graph, x, codes, node, other, present, out, column)
         elif c.kind == CLOSURE:
             out[column] += _closure(c, graph, codes, i, j, found[1])
-        elif c.kind == RECIPROCITY:
-            out[column] += _reciprocity(c, x, contains(graph, j, i))
+        elif c.kind == RECIPROCITY:  # the second of two numbers if j sends a tie to i
+            out[column] += x[c.numbers + contains(graph, c.origin + j, i)]
         elif c.kind == DIFFERENCE:
-            out[column] += _difference(c, x, n, i, j)
-        elif c.kind == MIXING:
-            _mixing(c, codes, n, i, j, out, column)
+            out[column] += _difference(c, x, n, node, other)
         elif c.kind == DENSE_COVARIATE:
             out[column] += _dense_covariate(c, x, codes, i, j)
         elif c.kind == SPARSE_COVARIATE:
             out[column] += _sparse_covariate(c, x, codes, n, i, j)
+        elif c.kind == PRODUCTS:
+            _products(c, x, codes, model.scratch, out, column)
         elif c.kind == TWO_PATHS:
-            out[column] += _two_paths(graph, i, j)
+            out[column] += _two_paths(c, graph, i, j)
+        elif c.kind == END_DEGREES:
+            out[column] += end_degrees(c, graph, x, i, j, present)
+        elif c.kind == NEIGHBOR_DEGREES:
+            out[column] += neighbor_degrees(c, graph, x, node, other, present)
+        elif c.kind == TRIADS:
+            count_triads(c, graph, x, n, i, j, out, column)
+        elif c.kind == CYCLES:
+            out[column] += count_cycles(c, graph, i, j, found[1])
         elif c.kind == CUSTOM:
             out[column] += _custom(c, graph, x, n, i, j, present)
     return found[1] if found[0] == _key(i, graph.incoming + j) else -1
 
 
 @helper
-def _node_sum(c: Any, x: Any, n: int, i: int, j: int) -> float:
-    """Add the two ends' values. The numbers are n for senders, then n for receivers."""
-    return x[c.numbers + i] + x[c.numbers + n + j]
+def _difference(c: Any, x: Any, n: int, node: int, other: int) -> float:
+    """Raise the size of the ends' difference to a power, and scale it by its sign.
 
-
-@helper
-def _difference(c: Any, x: Any, n: int, i: int, j: int) -> float:
-    """Raise the ends' absolute difference to the power that follows their n values."""
-    gap, power = abs(x[c.numbers + i] - x[c.numbers + j]), x[c.numbers + n]
-    return gap if power == 1.0 else gap**power
-
-
-@helper
-def _mixing(c: Any, codes: Any, n: int, i: int, j: int, out: Any, column: int) -> None:
-    """Count the tie in the column for the levels of its two ends.
-
-    The codes are the n nodes' levels, then a square table of columns, with -1 for none.
+    The numbers are the n nodes' values, the power, the largest size that counts, and
+    the factors for a negative, a zero and a positive difference.
     """
-    slot = codes[c.codes + n + codes[c.codes + i] * c.width + codes[c.codes + j]]
-    if slot >= 0:
-        out[column + slot] += 1.0
+    gap, rest = x[c.numbers + node] - x[c.numbers + other], c.numbers + n
+    size = abs(gap)
+    factor = x[rest + 3 + (gap > 0) - (gap < 0)] * (size <= x[rest + 1])
+    return factor * (size if x[rest] == 1.0 else size ** x[rest])
+
+
+@helper
+def _products(c: Any, x: Any, codes: Any, scratch: Any, out: Any, at: int) -> None:
+    """Add weighted products of two scratch columns, and then clear all `width`.
+
+    The codes are the number of products, and then the column that each is added to
+    and its two factors. The numbers are the weights.
+    """
+    for k in range(codes[c.codes]):
+        short_loop()
+        entry = c.codes + 1 + 3 * k
+        first, second = c.source + codes[entry + 1], c.source + codes[entry + 2]
+        out[at + codes[entry]] += x[c.numbers + k] * scratch[first] * scratch[second]
+    for k in range(c.width):
+        short_loop()
+        scratch[c.source + k] = 0.0
 
 
 @helper
@@ -136,16 +164,11 @@ def _sparse_covariate(c: Any, x: Any, codes: Any, n: int, i: int, j: int) -> flo
 
 
 @helper
-def _reciprocity(c: Any, x: Any, is_returned: int) -> float:
-    """Take the second of two numbers if j sends a tie to i, and otherwise the first."""
-    return x[c.numbers + is_returned]
-
-
-@helper
-def _two_paths(graph: NeighborLists, i: int, j: int) -> int:
+def _two_paths(c: Any, graph: NeighborLists, i: int, j: int) -> int:
     """Count the directed paths of two ties, other than cycles, that use the tie."""
-    into_i = graph.rows[ROW_SIZE * (graph.incoming + i) + DEGREE]
-    return into_i + graph.rows[ROW_SIZE * j + DEGREE] - 2 * contains(graph, j, i)
+    into_i = graph.rows[ROW_SIZE * (c.origin + graph.incoming + i) + DEGREE]
+    from_j = graph.rows[ROW_SIZE * (c.origin + j) + DEGREE]
+    return into_i + from_j - 2 * contains(graph, c.origin + j, i)
 
 
 @helper
@@ -154,21 +177,32 @@ def _closure(c: Any, graph: NeighborLists, codes: Any, i: int, j: int, at: int) 
     size = gather(graph, c.layer + i, c.other_layer + j, at)
     if c.within < 0:
         return size
-    return _count_in_group(codes, c.within, i, graph.found, at, size)
+    return _count_in_group(codes, c.within, codes[c.within + i], graph.found, at, size)
 
 
 @helper
 def _degrees(
-    c: Any, graph: Any, x: Any, codes: Any, node: int, present: int, out: Any, at: int
+    c: Any,
+    graph: Any,
+    x: Any,
+    codes: Any,
+    node: int,
+    other: int,
+    present: int,
+    out: Any,
+    at: int,
 ) -> None:
     """Add the rise in the weights as the degree of one end grows by one.
 
-    The degree is that in `layer`, plus that in `other_layer` if there is one.
+    The degree is that in `layer`, plus that in `other_layer` if there is one. With
+    `groups`, it counts the neighbours of one group: `level`, or else that of `other`.
     """
     row = ROW_SIZE * (c.layer + node)
     start, degree = graph.rows[row], graph.rows[row + DEGREE]
-    if c.within >= 0:
-        degree = _count_in_group(codes, c.within, node, graph.lists, start, degree)
+    if c.groups >= 0:
+        level = codes[c.groups + other] if c.level < 0 else c.level
+        degree = _count_in_group(codes, c.groups, level, graph.lists, start, degree)
+        present *= level == codes[c.groups + other]
     if c.other_layer >= 0:
         degree += graph.rows[ROW_SIZE * (c.other_layer + node) + DEGREE]
     _add_rises(x, c.numbers + (degree - present) * c.width, c.width, c.width, out, at)
@@ -190,7 +224,7 @@ def _own_partners(
 def _partners(
     c: Any,
     graph: NeighborLists,
-    x: Any,
+    model: Any,
     node: int,
     other: int,
     present: int,
@@ -201,11 +235,13 @@ def _partners(
     """Add the rise in the weights of the pairs that gain a shared partner.
 
     The tie puts `other` in the `layer` of `node`. So `other` becomes a partner that
-    `node` shares with each third node that has `other` in its `other_layer`.
+    `node` shares with each third node that has `other` in its `other_layer`. With
+    `groups`, only third nodes of the same group as `node` count.
     """
-    if c.layer and c.layer == graph.mutual:  # only a returned tie makes a partner
+    x, codes, groups = model.numbers, model.codes, c.groups
+    if graph.mutual and c.layer == c.origin + graph.mutual:  # the tie must be returned
         i, j = (other, node) if c.end == HEAD else (node, other)
-        if not contains(graph, j, i):
+        if not contains(graph, c.origin + j, i):
             return found
     candidates, ties = c.reverse_layer + other, c.tie_layer + node
     thirds, position = graph.lists, graph.rows[ROW_SIZE * candidates]
@@ -218,6 +254,8 @@ def _partners(
         third = np.int64(thirds[position])
         position += 1
         if third == node or (skips_ties and contains(graph, ties, third)):
+            continue
+        if groups >= 0 and codes[groups + third] != codes[groups + node]:
             continue
         shared = count_common(graph, c.layer + node, c.other_layer + third, found[1])
         row = c.numbers + (shared - present) * width
@@ -260,13 +298,13 @@ def _add_rises(x: Any, row: int, width: int, count: int, out: Any, at: int) -> N
 
 @helper
 def _count_in_group(
-    codes: Any, within: int, node: int, nodes: Any, start: int, size: int
+    codes: Any, groups: int, level: int, nodes: Any, start: int, size: int
 ) -> int:
-    """Count the members of a run of `nodes` that are in the group of `node`."""
+    """Count the members of a run of `nodes` that are in the group `level`."""
     count, stop = 0, start + size
     while start < stop:
         short_loop()
-        count += codes[within + nodes[start]] == codes[within + node]
+        count += codes[groups + nodes[start]] == level
         start += 1
     return count
 

@@ -90,7 +90,9 @@ def _compile(function: Any, arrays: tuple[bool, ...]) -> Any:
             return np.nan
 
     def callback(rows, lists, bits, x, n_words, incoming, n, first, i, j, present):  # type: ignore[no-untyped-def]
-        graph = NeighborLists(rows, lists, bits, lists, n_words, incoming, np.int64(0))
+        # The first row starts at 0, so `rows` also reads as an empty list of views.
+        arrays = rows, lists, bits, lists, rows
+        graph = NeighborLists(*arrays, n_words, incoming, np.int64(0))
         if present:
             switch(graph, i, j, present)
         value = guarded(UserGraphView(graph, n), i, j, unpack(x, first, n))

@@ -1,50 +1,31 @@
 """The base class of terms, sums of terms, and the registry that formulas use."""
 
+import contextlib
 import copy
-import inspect
 import math
+import operator
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Self, dataclass_transform
+from functools import reduce
+from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
+from sklearn.base import clone
 
 from ..._runtime import errors_about
-from ..formula._arguments import as_numbers, check_width
-from ..formula._parser import parse_formula
+from ..formula._arguments import as_offsets, check_width
+from ..formula._parser import FormulaReader, parse_formula
+from ..formula._syntax import SyntaxTree
 from ..kernels._components import TermComponent
 from ._attributes import TermData
+from ._docstrings import document
 
 # A term's reach is a geodesic distance. For two nodes that are farther apart, its
 # change statistic depends only on their attributes and degrees. These are its extremes.
 INDEPENDENT, ANYWHERE = 0, math.inf
 
 REGISTRY: dict[str, type["Term"]] = {}
-
-_PARAMETERS = {
-    "attr": "str or list of str\n    Name of a node attribute. Several are crossed.",
-    "base": "int or list of int\n    Positions to drop, from 1: ergm's older form.",
-    "by": "str\n    A node attribute: count the nodes of each of its levels apart.",
-    "coef": "float or list of float\n    The fixed coefficients.",
-    "cutoff": "int\n    Accepted as in ergm, and ignored. No count is ever cut off.",
-    "d": "int or list of int\n    The counts, with one statistic for each.",
-    "decay": "float\n    The decay, or where its estimate starts.",
-    "diff": "bool\n    Whether each level has its own statistic.",
-    "fixed": "bool\n    Whether the decay is given, rather than estimated.",
-    "homophily": "bool\n    Whether only ties within a level of `by` count.",
-    "k": "int or list of int\n    The sizes, with one statistic for each.",
-    "keep": "int or list of int\n    Positions to keep, from 1: ergm's older form.",
-    "levels": "list, int or bool\n    Levels to keep: text labels, positions from 1, "
-    "negative positions to drop,\n    ``I(values)``, or True for all.",
-    "levels2": "list, int or bool\n    Pairs of levels to keep, chosen like `levels`.",
-    "name": "str\n    The name in the coefficient's label.",
-    "pow": "float\n    The power of the difference.",
-    "same": "str\n    A node attribute: count only pairs that match on it.",
-    "term": "term\n    The term whose coefficients are fixed.",
-    "type": "{'OTP', 'ITP', 'OSP', 'ISP', 'RTP'}\n    The kind of shared partner, if "
-    "the graph is directed.",
-    "x": "str or matrix\n    A square matrix, or its name in ``graph.pair_data``.",
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +34,7 @@ class BoundTerm:
 
     names: list[str]
     components: list[TermComponent]
-    empty: Any = 0.0  # the statistics of the graph with no ties
+    empty: Any = 0.0  # the statistics with no ties: zero, or a row for each graph
     reach: float = INDEPENDENT
     node_keys: list[np.ndarray] = field(default_factory=list)  # the attributes it reads
     uses_degrees: bool = False
@@ -88,6 +69,10 @@ class Term(_Summand, metaclass=_TermType):
     counterpart: ClassVar[str] = ""  # what to use on the other kind of graph
     bounds: ClassVar[tuple[float, float]]  # of its decay, if it has one
     safer: ClassVar[str] = ""  # what to use if it makes a model degenerate
+    _per_graph: ClassVar[
+        tuple[str, ...]
+    ] = ()  # arguments whose names it looks up itself
+    _variables = cast(Mapping[str, Any], {})  # on a fitted term, those that it names
 
     def __init_subclass__(cls) -> None:
         dataclass(repr=False)(cls)  # a term's annotated fields are its arguments
@@ -99,9 +84,24 @@ class Term(_Summand, metaclass=_TermType):
     def at_decay(self, decay: float) -> "Term":
         raise NotImplementedError
 
+    def expand(self) -> list["Term"]:
+        """Return terms that together have this one's statistics, in order."""
+        return [self]
+
+    def altered(self, **attributes: Any) -> Self:
+        """Return a copy with these attributes changed."""
+        term = copy.copy(self)
+        vars(term).update(attributes)
+        return term
+
     @property
-    def label(self) -> str:
+    def term_name(self) -> str:
         return type(self).__name__
+
+    @property
+    def innermost(self) -> "Term":
+        """The term itself, or the single term that an operator wraps."""
+        return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the term's arguments by name."""
@@ -112,14 +112,15 @@ class Term(_Summand, metaclass=_TermType):
         for name, value in params.items():
             if name not in self.get_params():
                 raise ValueError(
-                    f"{self.label} has no argument {name!r}; it has "
+                    f"{self.term_name} has no argument {name!r}; it has "
                     f"{list(self.get_params())}."
                 )
             setattr(self, name, value)
         return self
 
     def __sklearn_clone__(self) -> Self:
-        return copy.copy(self)
+        params = self.get_params().items()
+        return self.altered(**{name: clone(x, safe=False) for name, x in params})
 
     def __repr__(self) -> str:
         shown = []
@@ -128,21 +129,15 @@ class Term(_Summand, metaclass=_TermType):
             if value is not item.default:
                 text = "<matrix>" if getattr(value, "ndim", 0) == 2 else repr(value)
                 shown.append(text if position == 0 else f"{item.name}={text}")
-        return f"{self.label}({', '.join(shown)})"
+        return f"{self.term_name}({', '.join(shown)})"
 
 
 def register(*aliases: str) -> Any:
-    """Make a term known to formulas, and list its parameters in its docstring."""
+    """Make a term known to formulas, under any aliases too, and document it."""
 
     def decorate(cls: type[Term]) -> type[Term]:
         REGISTRY.update(dict.fromkeys((cls.__name__, *aliases), cls))
-        listed = [f"{item.name} : {_PARAMETERS[item.name]}" for item in fields(cls)]
-        if listed:
-            section = "\n".join(["", "Parameters", "-" * 10, *listed, ""])
-            text, *examples = inspect.cleandoc(cls.__doc__ or "").partition(
-                "\nExamples"
-            )
-            cls.__doc__ = "".join([text.rstrip(), "\n", section, *examples])
+        cls.__doc__ = document(cls, [item.name for item in fields(cls)])
         return cls
 
     return decorate
@@ -170,10 +165,10 @@ class Formula(_Summand):
         self.terms = [copy.copy(term) for term in as_terms(list(terms))]
 
     def _named(self) -> dict[str, Term]:
-        named, seen = {}, dict.fromkeys((term.label for term in self.terms), 0)
+        named, seen = {}, dict.fromkeys((term.term_name for term in self.terms), 0)
         for term in self.terms:
-            count = seen[term.label] = seen[term.label] + 1
-            named[term.label if count == 1 else f"{term.label}-{count}"] = term
+            count = seen[term.term_name] = seen[term.term_name] + 1
+            named[term.term_name if count == 1 else f"{term.term_name}-{count}"] = term
         return named
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -196,7 +191,7 @@ class Formula(_Summand):
         return self
 
     def __sklearn_clone__(self) -> "Formula":
-        return Formula(self.terms)
+        return Formula(clone(self.terms))
 
     def __repr__(self) -> str:
         return " + ".join(map(repr, self.terms))
@@ -224,30 +219,60 @@ def as_terms(formula: Any, known: Mapping[str, type[Term]] = REGISTRY) -> list[T
 class offset(Term):
     """A term whose coefficients are given, here or by ``offset_coef``.
 
-    Examples
-    --------
-    >>> import networkx as nx
-    >>> from skgraphstat.ergm import edges, offset, statistics
-    >>> G = nx.diamond_graph()
-    >>> statistics(G, offset(edges, -2)).to_dict()
+    >>> statistics(G, offset("edges", -2)).to_dict()
     {'offset(edges)': 5.0}
     """
 
     term: Any
     coef: Any = None
 
+    @staticmethod
+    def read_term(reader: FormulaReader, tree: SyntaxTree) -> Any:
+        terms = reader.terms(tree)
+        return terms[0] if len(terms) == 1 else terms
+
     def bind(self, data: TermData) -> BoundTerm:
-        inner = self.term() if isinstance(self.term, _TermType) else self.term
-        if not isinstance(inner, Term) or isinstance(inner, offset):
+        inner, *others = as_terms(self.term)
+        if others or isinstance(inner, offset):
             raise ValueError("it must hold one term, as in offset(edges).")
         bound = bind(inner, data)
         if bound.decay is not None:
             raise ValueError("its term needs a fixed decay. Add fixed=TRUE.")
         values = np.full(len(bound.names), np.nan)
         if self.coef is not None:
-            values = as_numbers("coef", self.coef, bound.names)
+            values = as_offsets("coef", self.coef, bound.names)
         names = [f"offset({name})" for name in bound.names]
         return replace(bound, names=names, offset=values)
+
+
+def expand(terms: Iterable[Term]) -> list[Term]:
+    """Give each term inside an operator a place of its own, where that is possible."""
+    return [
+        part if part is term else part.altered(_variables=term._variables)
+        for term in terms
+        for part in term.expand()
+    ]
+
+
+def with_variables(terms: Iterable[Term], variables: Any) -> list[Term]:
+    """Return copies of the terms, which hold copies of the variables that they name."""
+    if variables is not None and not isinstance(variables, Mapping):
+        raise TypeError(
+            "variables must be a dict from names to values, such as {'decay': 0.5}; "
+            f"got {variables!r:.100}."
+        )
+    terms = [clone(term) for term in terms]
+    if not variables:
+        return terms
+    text, named = repr(terms), {}
+    for name in {
+        *re.findall(r"[\w.$]+", text),
+        *re.findall(r"[`'\"](.*?)[`'\"]", text),
+    }:
+        with contextlib.suppress(LookupError, TypeError):  # it is not a variable
+            path = [name] if name in variables else name.split("$")  # as in R's d$x
+            named[name] = copy.deepcopy(reduce(operator.getitem, path, variables))
+    return [term.altered(_variables=named) for term in terms]
 
 
 def bind(term: Term, data: TermData) -> BoundTerm:
@@ -259,7 +284,8 @@ def bind(term: Term, data: TermData) -> BoundTerm:
                 f"it is for {kind} graphs, and this one is not. Use "
                 f"{term.counterpart}, or as_graph(G, directed={term.directed})."
             )
-        bound = term.bind(data)
+        data = data.with_variables(term._variables)
+        bound = data.resolve(term, term._per_graph).bind(data)
         if not bound.names:
             raise ValueError("it has no statistics left. Keep more levels, or drop it.")
         check_width(len(bound.names))

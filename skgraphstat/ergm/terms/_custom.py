@@ -11,6 +11,7 @@ import numpy as np
 
 from ..._base import check_option
 from ..formula._arguments import is_number, label
+from ..formula._values import Expression
 from ..kernels._components import CUSTOM, TermComponent
 from ..kernels._user_function import compiled_address
 from ._attributes import TermData
@@ -102,19 +103,21 @@ class UserTerm(Term):
     def bind(self, data: TermData) -> BoundTerm:
         given = list(self.get_params().values())
         values = [_argument(data, value) for value in given]
-        arrays = tuple(isinstance(value, str) for value in given)
+        arrays = tuple(isinstance(value, str | Expression) for value in given)
         address = partial(compiled_address, self.definition.function, arrays)
         numbers = np.concatenate([[], *values])
         component = TermComponent(CUSTOM, numbers=numbers, function=address)
-        name = ".".join([self.label, *map(label, given)])
+        name = ".".join([self.term_name, *(label(x).removeprefix("~") for x in given)])
         reach = ANYWHERE if self.definition.dependent else 0
         return BoundTerm([name], [component], reach=reach, per_pair=True)
 
     def __copy__(self) -> Term:
-        return type(self)(**self.get_params())
+        term = type(self)(**self.get_params())
+        vars(term).update(vars(self))
+        return term
 
     def __reduce__(self) -> Any:
-        return _rebuild, (self.definition, self.get_params())
+        return _rebuild, (self.definition, self.get_params()), vars(self)
 
 
 def _rebuild(definition: UserTermDefinition, params: dict[str, Any]) -> Term:
@@ -126,10 +129,10 @@ def user_definitions() -> list[UserTermDefinition]:
 
 
 def _argument(data: TermData, value: Any) -> np.ndarray:
-    if not isinstance(value, str):
+    if not isinstance(value, str | Expression):
         if not (is_number(value) or isinstance(value, bool)):
             raise ValueError("its arguments must be numbers, or names of attributes.")
         return np.array([value], dtype=float)
-    if data.column(value).dtype.kind in "biuf":
-        return data.numeric(value)
+    if data.columns(value)[0].dtype.kind in "biuf":
+        return data.numeric(value)[1]
     return data.factor(value).codes.astype(float)

@@ -1,6 +1,6 @@
 """Weights on counts of neighbours or partners, which define most dependent terms."""
 
-from dataclasses import replace
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,14 +16,18 @@ MAX_DECAY = 20.0  # by then the weights are the counts themselves
 _STEP = 1e-5  # of the central difference: balances rounding against curvature
 
 
+def check_table(n_entries: int, remedy: str) -> None:
+    if n_entries > MAX_WEIGHTS:
+        raise ValueError(
+            f"it needs {n_entries:,} weights, which is past the limit of "
+            f"{MAX_WEIGHTS:,}. On a graph of this size, {remedy}."
+        )
+
+
 def possible_counts(data: TermData, width: int = 1, times: int = 1) -> np.ndarray:
     """Return every count that a table of weights must cover, as a column."""
     size = times * int(data.network.sizes.max()) + 1
-    if size * width > MAX_WEIGHTS:
-        raise ValueError(
-            f"{width:,} counts on {size - 1:,} nodes are past the limit of "
-            f"{MAX_WEIGHTS:,} weights. Ask for fewer counts."
-        )
+    check_table(size * width, "ask for fewer counts")
     return np.arange(size)[:, None]
 
 
@@ -33,6 +37,11 @@ def indicators(data: TermData, values: np.ndarray) -> np.ndarray:
 
 def binomials(data: TermData, sizes: np.ndarray) -> np.ndarray:
     return np.minimum(np.round(comb(possible_counts(data, len(sizes)), sizes)), 1e300)
+
+
+def ranges(data: TermData, starts: np.ndarray, stops: Any) -> np.ndarray:
+    counts = possible_counts(data, len(starts))
+    return ((starts <= counts) & (counts < stops)).astype(float)
 
 
 def running_sum(steps: np.ndarray) -> np.ndarray:
@@ -54,15 +63,17 @@ class DecayingTerm(Term):
         return running_sum((-np.expm1(-decay)) ** counts)
 
     def at_decay(self, decay: float) -> Term:
-        return replace(self, decay=float(decay), fixed=False)
+        return self.altered(decay=float(decay), fixed=False)
 
     def table(self, data: TermData) -> tuple[np.ndarray, float | None]:
         """Return the weights, beside their derivative if the decay is estimated."""
         if self.fixed is None and self.decay is not None:
-            raise ValueError(
-                f"this is ambiguous, since ergm would ignore the {self.decay!r} and "
-                f"estimate the {self.decay_name}. Write {self.label}({self.decay!r}, "
-                f"fixed=TRUE) to fix it, or {self.label}(fixed=FALSE) to estimate it."
+            name, given = self.term_name, label(self.decay)
+            warnings.warn(
+                f"As in ergm, {name}({given}) estimates the {self.decay_name}. Write "
+                f"{name}({given}, fixed=TRUE) to fix it, or add fixed=FALSE to "
+                "estimate it without this warning.",
+                stacklevel=2,
             )
         fixed = self.fixed is not None and as_flag("fixed", self.fixed)
         decay = self.start if self.decay is None and not fixed else self.decay

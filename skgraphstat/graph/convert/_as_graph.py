@@ -14,7 +14,7 @@ from .._data import GraphData
 from ._containers import as_pandas
 from ._graph_libraries import from_graph_data, from_igraph, from_networkx
 from ._matrices import from_matrix
-from ._modes import from_incidence, with_declared_modes
+from ._modes import from_incidence, with_declared_modes, with_square_covariates
 from ._rosters import join_roster
 from .tables._edge_columns import TableOptions, edge_columns, sample_of
 from .tables._edge_lists import from_edge_list
@@ -128,6 +128,8 @@ def as_graph(
         )
     if declaring or bipartite is not None:
         graph = with_declared_modes(graph, bipartite, declaring)
+    if declaring:
+        graph = with_square_covariates(graph)
     return graph if nodes is None else join_roster(graph, nodes)
 
 

@@ -24,8 +24,8 @@ def from_networkx(G: nx.Graph, directed: bool | None, weight: str | None) -> Gra
     parts = {
         "nodes": labels,
         "node_data": _columns([record for _, record in G.nodes(data=True)]),
-        "pair_data": _pair_covariates(G.graph, labels),
-        "graph_data": _scalars(G.graph),
+        "pair_data": (pair_data := _pair_covariates(G.graph, labels)),
+        "graph_data": _graph_values(G.graph, pair_data),
     }
     return _build(len(labels), edges, G.is_directed(), directed, weight, parts)
 
@@ -45,7 +45,7 @@ def from_igraph(G: Any, directed: bool | None, weight: str | None) -> GraphData:
     graph_attributes = {name: G[name] for name in G.attributes()}
     pair_data = _pair_covariates(graph_attributes, labels or range(n_nodes))
     parts = {"nodes": labels, "node_data": node_data, "pair_data": pair_data}
-    parts["graph_data"] = _scalars(graph_attributes)
+    parts["graph_data"] = _graph_values(graph_attributes, pair_data)
     return _build(n_nodes, edges, G.is_directed(), directed, weight, parts)
 
 
@@ -185,9 +185,21 @@ def _is_real(value: Any) -> bool:
     return True
 
 
-def _scalars(attributes: Mapping[Any, Any]) -> dict[str, Any]:
-    """Return the graph attributes that are single numbers, booleans or texts."""
-    return {name: plain(x) for name, x in attributes.items() if np.isscalar(x)}
+def _graph_values(attributes: Mapping[Any, Any], pair_data: Any) -> dict[str, Any]:
+    """Copy the other graph attributes that a model's formula could name."""
+    values: dict[str, Any] = {}
+    for name, value in attributes.items():
+        if np.isscalar(value):
+            values[name] = plain(value)
+        elif name in pair_data:
+            continue
+        elif isinstance(value, GraphData):
+            values[name] = value
+        elif isinstance(value, nx.Graph) or getattr(value, "ndim", 0) == 2:
+            values[name] = value.copy() if hasattr(value, "copy") else value
+        elif isinstance(value, list | tuple) and all(map(np.isscalar, value)):
+            values[name] = tuple(value)
+    return values
 
 
 def _pair_covariates(

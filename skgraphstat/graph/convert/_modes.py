@@ -127,3 +127,26 @@ def with_modes(graph: GraphData, modes: np.ndarray) -> GraphData:
 def _within_modes(graph: GraphData, modes: np.ndarray) -> np.ndarray:
     sources, targets, _ = graph.edge_index()
     return np.column_stack([sources, targets])[modes[sources] == modes[targets]]
+
+
+def as_square(block: Any, modes: np.ndarray) -> sparse.csr_array:
+    """Return the symmetric matrix that has this block between the two modes."""
+    ranks = np.argsort(np.argsort(modes, kind="stable"))
+    stored = sparse.csr_array(block, dtype=np.float64)
+    matrix = sparse.csr_array(sparse.bmat([[None, stored], [stored.T, None]]))
+    return matrix[ranks][:, ranks]
+
+
+def with_square_covariates(graph: GraphData) -> GraphData:
+    """Turn arrays of one mode by the other into pair covariates, which follow nodes."""
+    if graph.modes is None:
+        return graph
+    squares = {
+        name: as_square(value, graph.modes)
+        for name, value in graph.graph_data.items()
+        if (isinstance(value, np.ndarray) or sparse.issparse(value))
+        and value.shape == tuple(np.bincount(graph.modes))
+        and value.dtype.kind in "biuf"
+    }
+    rest = {name: x for name, x in graph.graph_data.items() if name not in squares}
+    return graph._replace(pair_data={**graph.pair_data, **squares}, graph_data=rest)

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from skgraphstat import LogisticERGM, as_graph
 from skgraphstat.ergm import (
+    LARGEST,
     I,
     altkstar,
     degree,
@@ -26,6 +27,7 @@ from skgraphstat.ergm import (
     statistics,
 )
 from skgraphstat.ergm.terms._base import REGISTRY, as_terms
+from tests.ergm.terms.graphs import generate
 
 
 @pytest.mark.parametrize(
@@ -41,10 +43,17 @@ from skgraphstat.ergm.terms._base import REGISTRY, as_terms
         ("kstar(2:3) + kstar(c(2, 3)) + kstar([2, 3])", [kstar([2, 3])] * 3),
         ("kstar((2, 3)) + kstar(range(2, 4))", [kstar([2, 3])] * 2),
         ("degree(c(0, 3:2))", [degree([0, 3, 2])]),
-        ("nodemain('a b') + match(~a)", [nodecov("a b"), nodematch("a")]),
+        ("nodemain('a b') + match(`a`)", [nodecov("a b"), nodematch("a")]),
         ("nodematch(\u201ca + b\u201d)", [nodematch("a + b")]),
         ("nodefactor('a', levels=-c(1, 2))", [nodefactor("a", levels=[-1, -2])]),
         ("nodefactor('a', levels=I(7))", [nodefactor("a", levels=I([7]))]),
+        ("gwesp(0.5, fix=T, ty='osp')", [gwesp(0.5, fixed=True, type="osp")]),
+        ("nodefactor('a', lev=-LARGEST)", [nodefactor("a", levels=-LARGEST)]),
+        (
+            "degree(seq(1, 5, by=2)) + degree(rep(1, 2))",
+            [degree([1, 3, 5]), degree([1, 1])],
+        ),
+        ("Networks(a, b) ~ edges", [edges()]),
         ("offset(kstar(2), -Inf)", [offset(kstar(2), -math.inf)]),
     ],
 )
@@ -60,22 +69,26 @@ def test_spellings(text, terms):
         ("edges triangle", r"expected \+"),
         ("edges + triangel", "Did you mean 'triangle'"),
         ("gwesp(1, fixd=TRUE)", "Did you mean 'fixed'"),
-        ("nodematch(Grade)", 'in quotes: "Grade"'),
         ("nodematch", "needs attr"),
         ("nodematch('Grade)", "not closed"),
         ("ergm(net ~ edges)", "only the formula inside"),
         ("fit <- ergm(net ~ edges, verbose=TRUE)", "only the formula inside"),
-        ("nodecov(~log(age))", "Compute this first"),
-        ("nodecov(~age^2)", "Compute this first"),
-        ("nodecov('a'):nodematch('b')", "cannot be multiplied"),
-        ("nodefactor('a', levels=-LARGEST)", "not chosen by size"),
+        ("nodecov(~rank(age))", "Compute this first"),
+        ("edgecov(nets[[1]])", "cannot index"),
+        ("edges - triangle", r"expected \+"),
+        ("edges + nodecov('a') - triangle", r"expected \+"),
+        ("edges" + " * edges" * 40, "product is past the limit"),
+        ("degree(1, h=TRUE, b='a', l=1) + gwdegree(a=1)", "attr or decay"),
+        ("edges + degcor", "degcor is a term of statnet that skgraphstat lacks"),
+        ("sum + nonzero", "sum is for valued ties"),
+        ("nodematch('a', form='nonzero')", r"\(form=...\) is for valued ties"),
         ("edges(1)", "takes no arguments"),
         ("kstar(k=1, k=2)", "given twice"),
         ("kstar(1:1e12)", "up to 1,000"),
         ("kstar(9^9^9^9)", "not arithmetic"),
         ("gwesp(log(-1), TRUE)", "not arithmetic"),
         ("kstar(" + "(" * 5000, "nests past"),
-        ("offset(" * 5000, "not a term"),
+        ("offset(" * 5000, "nests past"),
         ("edges + " * 20_000, "limit of 100,000"),
     ],
     ids=lambda value: value[:24],
@@ -135,6 +148,8 @@ VALUES = [
     "c(NULL)",
     "1000000",
     "range(0)",
+    *["~log(x)", "~x > 1", "~club == 1", "~cbind(x, club)", "x ~ club", "x ~ .", "~1"],
+    *["~edges", "~triangle", "~!nodematch('x')", "-LARGEST", "diag(2)", "~n", "list()"],
 ]
 PIECES = [
     *REGISTRY,
@@ -165,14 +180,16 @@ PIECES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:As in ergm")
 def test_fuzzed_formulas_give_statistics_or_a_value_error():
     rng = random.Random(0)
     graphs = [nx.karate_club_graph(), nx.karate_club_graph().to_directed()]
     for G in graphs:
         nx.set_node_attributes(G, {node: node % 4 for node in G}, "x")
     graphs = [as_graph(G, weight=None) for G in graphs]
+    graphs.append(generate("two-mode"))
     n_valid = 0
-    for _ in range(2000):
+    for _ in range(4000):
         if rng.random() < 0.3:
             text = "".join(rng.choices(PIECES, k=rng.randrange(1, 12)))
         else:

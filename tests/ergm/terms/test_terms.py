@@ -8,7 +8,10 @@ from scipy import sparse
 
 from skgraphstat import ChangeStatistics, Dyads, as_graph
 from skgraphstat.ergm import edgecov, statistics
+from skgraphstat.ergm._model import BoundERGM
+from skgraphstat.ergm._network import as_network
 from skgraphstat.ergm.kernels import _adjacency
+from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 from tests.ergm.reference import R, prepare
 
@@ -128,12 +131,20 @@ def test_order_and_names_of_levels(values, labels):
         ('nodecov("age")', r"missing on 2 nodes.*\[3, 5\]"),
         ('nodefactor("club", levels=7)', r"positions.*I\(c"),
         ('nodefactor("club", levels="Oficer")', "Did you mean 'Officer'"),
+        ("nodematch(club)", 'in quotes: "club"'),
+        ("nodefactor(~age > 9)", "'age' is missing on 2 nodes"),
+        ("nodecov(~log(agee))", "Did you mean 'age'"),
+        ("nodecov(~club > 1)", "not arithmetic"),
+        ("b1degree(1)", "two-mode graphs"),
+        ("edges:triangle", "only dyad-independent"),
+        ("F(~edges, ~triangle)", "filter must be one dyad-independent"),
+        ("cycle(9)", "past the limit"),
         ("mutual", "for directed graphs"),
         ("degree(-1)", "whole numbers"),
         ("gwesp(-1, fixed=TRUE)", "decay must be"),
         ("gwesp(fixed=TRUE)", "decay must be"),
         ("gwesp(fixed=FALSE)", "no value until"),
-        ('gwesp(1, TRUE, type="otp")', "type must be"),
+        ('gwesp(1, TRUE, type="TP")', "type must be"),
         ("edgecov(distance)", "no pair covariate 'distance'"),
         ("degree(0:999) + edges", "limit of 1,000"),
     ],
@@ -148,7 +159,8 @@ def test_faults_are_named(formula, message):
 @pytest.mark.parametrize(
     "term", ["gwesp", "gwdsp", "gwnsp", "gwdegree", "altkstar", "gwd"]
 )
-def test_a_decay_without_fixed_is_ambiguous(term):
-    offers = rf"{term}\(0.5, fixed=TRUE\).*{term}\(fixed=FALSE\)"
-    with pytest.raises(ValueError, match=offers):
-        statistics(nx.path_graph(4), f"{term}(0.5)")
+def test_a_decay_without_fixed_is_estimated_with_a_warning(term):
+    network = as_network(nx.path_graph(4))
+    with pytest.warns(UserWarning, match=rf"{term}\(0.5, fixed=TRUE\) to fix it"):
+        model = BoundERGM.bind(as_terms(f"{term}(0.5)"), network)
+    assert model.is_decay.tolist() == [False, True]

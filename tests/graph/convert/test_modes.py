@@ -79,7 +79,7 @@ def test_methods_refuse_modes_unless_they_allow_them():
 
 def test_values_of_the_whole_graph_are_kept():
     G = nx.path_graph(3)
-    G.graph.update(weekday=True, size=np.float32(2), notes=["a"])
+    G.graph.update(weekday=True, size=np.float32(2), notes={"a"})
     graph = as_graph(G, nodes=[2, 1, 0], directed=True)[np.ix_([0, 1], [0, 1])]
     assert graph.to_networkx().graph == {"weekday": True, "size": 2}
 

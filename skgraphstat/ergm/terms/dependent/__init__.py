@@ -1,0 +1,1 @@
+"""Terms under which a tie depends on other ties."""

@@ -1,0 +1,1 @@
+"""Terms under which pairs are independent."""

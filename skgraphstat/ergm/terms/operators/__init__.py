@@ -1,0 +1,1 @@
+"""Terms that are made from other terms."""
