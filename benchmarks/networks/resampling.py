@@ -9,6 +9,7 @@ import subprocess
 from functools import partial
 
 import numpy as np
+from sklearn.preprocessing import scale
 
 from benchmarks._harness import data_folder, run_parts, show, timed
 from skgraphstat import (
@@ -20,8 +21,8 @@ from skgraphstat import (
 from tests.networks.comparison.problems import planted_groups, read_bfi
 from tests.networks.problems import autoregressive, planted
 
-# Resamples are timed and their time is scaled up to 999, since each costs the same.
-N_TIMED, N_TIMED_IN_R = 99, 20
+# Slow loops are timed for this many resamples, and scaled up to 999.
+N_TIMED = 99
 # A permutation test has its level with any number of permutations, and 19 is the least
 # that can reject at 0.05.
 N_PERMUTATIONS = 19
@@ -29,8 +30,11 @@ N_PERMUTATIONS = 19
 QGRAPH = """
 suppressMessages(library(qgraph)); args <- commandArgs(TRUE); set.seed(0)
 answers <- read.csv(args[1]); n <- as.integer(args[2]); X <- as.matrix(answers[1:25])
+pearson <- function(X) cor(X, use = "pairwise")
+polychoric <- function(X) cor_auto(X, verbose = FALSE)
+correlate <- get(args[3])
 fit <- function(rows) suppressWarnings(suppressMessages(
-  EBICglasso(cor(X[rows, ], use = "pairwise"), length(rows), verbose = FALSE)))
+  EBICglasso(correlate(X[rows, ]), length(rows), verbose = FALSE)))
 permute <- function() lapply(split(seq_len(nrow(X)), sample(answers$gender)), fit)
 resample <- function() fit(sample(nrow(X), replace = TRUE))
 invisible(resample())
@@ -39,24 +43,39 @@ for (step in c(permute, resample))
 """
 
 
+def qgraph(method, n_resamples):
+    """Return the seconds that 999 permutations and 999 bootstrap refits take in R."""
+    arguments = [data_folder() / "bfi" / "answers.csv", n_resamples, method]
+    command = [os.environ["RSCRIPT"], "-", *map(str, arguments)]
+    output = subprocess.check_output(command, input=QGRAPH, text=True)
+    return 999 * np.array(output.split(), dtype=float)
+
+
 def speed():
     items, gender = read_bfi(data_folder())
-    path = data_folder() / "bfi" / "answers.csv"
-    script = QGRAPH.strip().replace("\n", "\n ")
-    command = [os.environ["RSCRIPT"], "-e", script, str(path), str(N_TIMED_IN_R)]
-    peer = 999 * np.array(subprocess.check_output(command).split(), dtype=float)
-    rows = [{"estimator": "qgraph", "test s": peer[0], "bootstrap s": peer[1]}]
-    options = {"n_resamples": N_TIMED, "random_state": 0}
-    for estimator in (
-        GraphicalLassoNetwork(),
-        GraphicalLassoNetwork("ebicglasso", method="pearson"),
-    ):
-        estimator.fit(items)
-        test = partial(NetworkComparisonTest(estimator, **options).fit, items, gender)
-        bootstrap = partial(bootstrap_edges, estimator, items, **options)
-        ours = np.array([timed(test)[0], timed(bootstrap)[0]]) * 1000 / (N_TIMED + 1)
-        rows.append({"estimator": estimator, "test s": ours[0], "bootstrap s": ours[1]})
-        rows[-1] |= dict(zip(["test x", "bootstrap x"], peer / ours, strict=True))
+    peers = {"pearson": qgraph("pearson", 50), "polychoric": qgraph("polychoric", 1)}
+    rows = []
+
+    def record(job, estimator, method, run, n_resamples=N_TIMED):
+        run(n_resamples=1)
+        seconds = timed(partial(run, n_resamples=n_resamples))[0]
+        seconds *= 1000 / (n_resamples + 1)
+        peer = peers[method][int(job == "bootstrap")]
+        rows.append({"job": job, "estimator": estimator, "against": method})
+        rows[-1] |= {"s": seconds, "qgraph s": peer, "x": peer / seconds}
+
+    def test(estimator, **parameters):
+        NetworkComparisonTest(estimator, random_state=0, **parameters).fit(
+            items, gender
+        )
+
+    record("test", "default", "pearson", partial(test, None), 999)
+    for method in peers:
+        same = GraphicalLassoNetwork("ebicglasso", method=method)
+        record("test", "qgraph's", method, partial(test, same))
+        record("bootstrap", "qgraph's", method, partial(bootstrap_edges, same, items))
+    default = partial(bootstrap_edges, GraphicalLassoNetwork(), items)
+    record("bootstrap", "default", "pearson", default)
     show("999 resamples of the Big Five questionnaire", rows)
 
 
@@ -84,13 +103,28 @@ def other_means_and_scales(sizes, rng):
     return X, np.repeat([0, 1], sizes)
 
 
+def other_thresholds(sizes, rng):
+    X, groups = other_means_and_scales(sizes, rng)
+    for rows in (groups == 0, groups == 1):
+        X[rows] = scale(X[rows]) * rng.uniform(0.7, 1.4, 10) + rng.normal(0, 0.6, 10)
+    return np.digitize(X, [-1.3, -0.6, 0, 0.6, 1.3]), groups
+
+
+def gaps_in_one_group(sizes, rng):
+    X, groups = other_means_and_scales(sizes, rng)
+    X[: sizes[0]][rng.random((sizes[0], 10)) < 0.2] = np.nan
+    return X, groups
+
+
 def level():
     items = read_bfi(data_folder())[0].to_numpy()
     for sizes in ([1400, 1400], [100, 1000]):
-        rejections(f"bfi, {sizes}", partial(random_split, items, sizes), 200)
+        rejections(f"bfi, {sizes}", partial(random_split, items, sizes), 300)
     for sizes in ([100, 100], [100, 1000]):
         draw = partial(other_means_and_scales, sizes)
-        rejections(f"means and scales, {sizes}", draw, 200)
+        rejections(f"means and scales, {sizes}", draw, 500)
+    rejections("six-point items", partial(other_thresholds, [200, 800]), 300)
+    rejections("gaps in one group", partial(gaps_in_one_group, [200, 200]), 200)
 
 
 def different_networks(shared, size, rng):
@@ -98,9 +132,11 @@ def different_networks(shared, size, rng):
 
 
 def power():
-    for shared, size in [(0.8, 100), (0.8, 250), (14 / 15, 250)]:
+    for shared, size in [(0.8, 100), (14 / 15, 100), (14 / 15, 250)]:
         draw = partial(different_networks, shared, size)
-        rejections(f"{shared:.0%} of 15 edges shared, {size} rows each", draw, 50)
+        name = f"{shared:.0%} of 15 edges shared, {size} rows each"
+        rejections(name, draw, 100)
+        rejections(f"{name}, selected edges", draw, 30, GraphicalLassoNetwork())
 
 
 def coverage():

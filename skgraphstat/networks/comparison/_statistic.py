@@ -10,6 +10,7 @@ from ..._stats import monte_carlo_pvalue
 from .._base import NetworkEstimator, VariablePairs
 from .._groups import align_networks
 from ..estimate._estimate import CorrelationEstimate
+from ._margins import MovableRows
 
 STATISTICS = ("squared differences", "largest difference", "total strength")
 # Differences are rounded to this many decimals, so that a permutation which repeats the
@@ -56,6 +57,7 @@ class ComparisonStatistic:
 
     estimator: NetworkEstimator
     pooled: CorrelationEstimate
+    rows: MovableRows
     groups: np.ndarray
 
     @cached_property
@@ -82,10 +84,10 @@ class ComparisonStatistic:
 
     def _differences(self, order: np.ndarray) -> NetworkDifferences:
         sizes = np.bincount(self.groups)
-        networks = [
-            self.estimator._find_edges(self.pooled.take(order[self.groups == code]))
-            for code in range(len(sizes))
-        ]
+        networks = []
+        for code in range(len(sizes)):
+            values = self.rows.as_group(order[self.groups == code], code)
+            networks.append(self.estimator._find_edges(self.pooled.for_values(values)))
         n_variables = self.pooled.table.values.shape[1]
         pairs, strengths = align_networks(
             networks, self.estimator._strength, n_variables

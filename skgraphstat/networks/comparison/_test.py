@@ -13,6 +13,7 @@ from ..._stats._multiple_testing import adjust_smallest_pvalues
 from ..._stats._resampling import null_batches
 from .._groups import GroupNetworksEstimator, estimate_groups, read_groups
 from ..lasso._estimator import GraphicalLassoNetwork
+from ._margins import MovableRows
 from ._refits import MAX_REFITS, MAX_VARIABLES, RESAMPLES_PER_TASK, refittable
 from ._statistic import STATISTICS, ComparisonStatistic, combined_pvalue, pool_groups
 
@@ -25,10 +26,12 @@ _PENALTY = 0.5
 class NetworkComparisonTest(GroupNetworksEstimator):
     """Test whether two or more groups of rows have the same network.
 
-    Each group's means and scales are taken out. The rows are then permuted between the
-    groups, and every network is estimated again (van Borkulo and others, Psychological
-    Methods 28, 2023). Rows must be independent, or paired through `strata`. If each
-    subject has a table of their own, use :class:`GraphBuilder` and test the graphs.
+    The rows are permuted between the groups, and every network is estimated again (van
+    Borkulo and others, Psychological Methods 28, 2023). The groups may differ in their
+    means and scales, their use of ordinal levels and their missing cells.
+
+    Rows must be independent, or paired through `strata`. If each subject has a table of
+    their own, use :class:`GraphBuilder` and test the graphs.
 
     Parameters
     ----------
@@ -163,7 +166,9 @@ class NetworkComparisonTest(GroupNetworksEstimator):
             estimator.set_params(alpha=alpha, method=estimates[0].method)
 
         pooled = pool_groups(estimates, design.groups)
-        statistic = ComparisonStatistic(estimator, pooled, design.groups)
+        rng = np.random.default_rng(child_seed(seed, 2))
+        rows = MovableRows.of(pooled.table.values, design.groups, rng)
+        statistic = ComparisonStatistic(estimator, pooled, rows, design.groups)
         observed = statistic.observed
         batches = null_batches(
             statistic,

@@ -3,6 +3,8 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from skgraphstat import (
     CorrelationNetwork,
@@ -10,6 +12,7 @@ from skgraphstat import (
     NetworkComparisonTest,
     PartialCorrelationNetwork,
 )
+from skgraphstat.networks.comparison._margins import MovableRows
 from tests.networks.comparison.problems import planted_groups, read_bfi
 from tests.networks.helpers import TableChecks, chain_table
 from tests.networks.problems import autoregressive
@@ -91,6 +94,29 @@ def test_the_level_holds_for_unequal_groups_with_other_means_and_scales():
         pvalues.append(test.pvalue_)
     assert np.mean(pvalues) == pytest.approx(0.55, abs=0.08)
     assert np.mean(np.array(pvalues) <= 0.1) <= 0.17
+
+
+@given(st.integers(0, 1000), st.integers(2, 30))
+def test_moved_rows_take_the_levels_and_gaps_of_their_new_group(seed, n_variables):
+    rng, groups = np.random.default_rng(seed), np.arange(24) % 3
+    X = rng.normal(size=(24, n_variables)) + groups[:, None]
+    X[:, ::2] = X[:, ::2].round()
+    X[3:, ::3][rng.random(X[3:, ::3].shape) < 0.3] = np.nan
+    rows, own = MovableRows.of(X, groups, rng), X[groups == 1]
+    np.testing.assert_array_equal(rows.as_group(np.flatnonzero(groups == 1), 1), own)
+    moved = rows.as_group(np.flatnonzero(groups == 2), 1)
+    np.testing.assert_array_equal(np.isnan(moved), np.isnan(own))
+    assert set(moved[np.isfinite(moved[:, 0]), 0]) <= set(own[:, 0])
+
+
+def test_a_ceiling_effect_is_not_a_difference_of_networks():
+    groups, pvalues = np.repeat([0, 1], 2000), []
+    for seed in range(5):
+        latent = chain_table(4000, 4, seed).to_numpy() + 2 * groups[:, None]
+        test = compare(np.digitize(latent, [-1, 0, 1]), groups, n_resamples=19)
+        assert test.edges_["difference"][0] > 0.09  # This is 3 standard errors.
+        pvalues.append(test.pvalue_)
+    assert np.median(pvalues) > 0.1
 
 
 def test_the_edge_that_differs_among_three_groups_is_found():
