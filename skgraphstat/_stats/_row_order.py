@@ -81,7 +81,8 @@ def rows_are_series(unit: np.ndarray, values: np.ndarray, shapes: ColumnShapes) 
         return not (n_edges and (explained or weak))
     # A short table with mild autocorrelation fits everything about equally well. It
     # is taken for a series unless that would cost most of a sizeable network.
-    undecided = lead > -2 * _CLEAR_LEAD and _autocorrelation(X) < 2 * _MOST_LEFT
+    mild = _MOST_LEFT < _autocorrelation(X) < 2 * _MOST_LEFT
+    undecided = mild and lead > -2 * _CLEAR_LEAD
     undecided &= n_lost > max(n_edges / 2, _MANY_EDGES)
     if explained or stepped or undecided:
         raise RowOrderError(
