@@ -1,6 +1,7 @@
-# Usage: Rscript peer.R FOLDER [FORMULA DIRECTED SECONDS]
-# With a formula, fit the graph in FOLDER at ergm's defaults and print the CPU seconds,
-# the largest Monte Carlo error in standard errors, and the log-likelihood and its error.
+# Usage: Rscript peer.R FOLDER [FORMULA DIRECTED SECONDS [ARGUMENTS]]
+# With a formula, fit the graph in FOLDER at ergm's defaults, and any further ARGUMENTS
+# of ergm(). The last line printed has the CPU seconds, the largest Monte Carlo error in
+# standard errors, the log-likelihood and its error, the coefficients, and their errors.
 # Without one, write ergm's faux.dixon.high there.
 suppressMessages(library(ergm))
 args <- commandArgs(trailingOnly = TRUE)
@@ -16,21 +17,26 @@ if (length(args) == 1) {
 }
 nodes <- read.csv(path("nodes"))
 edges <- read.csv(path("edges"))
-net <- network.initialize(nrow(nodes), directed = as.logical(args[3]))
-add.edges(net, edges$source, edges$target)
-set.edge.attribute(net, "na", edges$unobserved == 1)
+first_mode <- if (is.null(nodes$mode)) FALSE else sum(nodes$mode == 0)
+net <- network.initialize(nrow(nodes), directed = as.logical(args[3]), bipartite = first_mode)
+if (nrow(edges) > 0) {
+  add.edges(net, edges$source, edges$target)
+  set.edge.attribute(net, "na", edges$unobserved == 1)
+}
 for (name in names(nodes)) set.vertex.attribute(net, name, nodes[[name]])
-invisible(suppressMessages(ergm(net ~ edges)))  # loads what ergm loads lazily
+invisible(suppressMessages(ergm(network(diag(4)[4:1, ]) ~ edges)))  # loads what ergm loads lazily
 
+call <- str2lang(sprintf("ergm(%s)", paste(c(paste("net ~", args[2]), args[-(1:4)]), collapse = ", ")))
 set.seed(1)
 begin <- proc.time()
 setTimeLimit(cpu = as.numeric(args[4]))
-fit <- try(suppressMessages(ergm(as.formula(paste("net ~", args[2])))), silent = TRUE)
+fit <- try(suppressMessages(eval(call)), silent = TRUE)
 setTimeLimit()
 seconds <- sum((proc.time() - begin)[1:2])
 if (inherits(fit, "try-error")) {
   cat("\n", seconds, "nan nan nan")
 } else {
   error <- sqrt(diag(vcov(fit, sources = "estimation")) / diag(vcov(fit, sources = "model")))
-  cat("\n", seconds, max(error), logLik(fit), sqrt(attr(logLik(fit), "vcov")))
+  cat("\n", seconds, max(error), logLik(fit), sqrt(attr(logLik(fit), "vcov")),
+      coef(fit), sqrt(diag(vcov(fit, sources = "model"))))
 }

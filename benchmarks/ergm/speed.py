@@ -67,15 +67,19 @@ def load_directed(name, folder):
     return model.sample(coef=[-6.8, 2.5, 2, 0.5, 0.8], graph=empty), DIRECTED[name]
 
 
-def fit_in_r(graph, formula, folder, cap):
+def fit_in_r(graph, formula, folder, cap, *arguments):
+    """Return the numbers that peer.R prints. Any nodes of mode 0 must come first."""
     pairs = np.vstack([np.column_stack(graph.edge_index()[:2]), graph.unobserved]) + 1
     edges = pd.DataFrame(pairs, columns=["source", "target"])
     edges["unobserved"] = (edges.index >= graph.n_edges).astype(int)
     edges.to_csv(folder / "edges.csv", index=False)
-    graph.node_data.to_csv(folder / "nodes.csv", index=False)
+    modes = {} if graph.modes is None else {"mode": graph.modes}
+    nodes = graph.node_data.assign(position=range(graph.n_nodes), **modes)
+    nodes.to_csv(folder / "nodes.csv", index=False)
     # R overlooks its own time limit inside compiled code, so the system sets one too.
-    printed = run_r(folder, formula, graph.directed, cap, limit=int(cap) + START_UP)
-    return map(float, printed.split()[-4:] or [cap, "nan", "nan", "nan"])
+    task = folder, formula, graph.directed, cap, *arguments
+    lines = run_r(*task, limit=int(cap) + START_UP).splitlines()
+    return np.array(lines[-1].split() if lines else [cap, *["nan"] * 3], dtype=float)
 
 
 def compare(name, folder, cap):
@@ -85,7 +89,9 @@ def compare(name, folder, cap):
         for seed in range(3)
     ]
     seconds, model = sorted(fits, key=lambda fit: fit[0])[1]
-    r_seconds, r_error, r_loglik, r_loglik_error = fit_in_r(graph, formula, folder, cap)
+    r_seconds, r_error, r_loglik, r_loglik_error = fit_in_r(
+        graph, formula, folder, cap
+    )[:4]
     print(f"{name}: {seconds:.2f} s, R {r_seconds:.2f} s", file=sys.stderr)
     return {
         "model": name,

@@ -22,8 +22,11 @@ class SeparationError(ValueError):
     direction: np.ndarray  # scaled so that one tie moves the log-odds by at most 1
 
 
-def degeneracy(model: BoundERGM) -> DegeneracyError:
-    """Name the terms that most likely make the model degenerate, and their remedy."""
+def degeneracy(model: BoundERGM, *, elsewhere: bool = False) -> DegeneracyError:
+    """Name the terms that most likely make the model degenerate, and their remedy.
+
+    With `elsewhere`, the chains stayed near the observed graph, but should not have.
+    """
     suspects = {term.term_name: term.safer for term in model.terms if term.safer}
     if suspects:
         cause = f"Ties reinforce each other through {' and '.join(suspects)}."
@@ -33,9 +36,12 @@ def degeneracy(model: BoundERGM) -> DegeneracyError:
         names = model.names[model.is_dependent].tolist()
         cause = f"The cause is among the terms {names}."
         remedy = "Use smaller fixed decays, or add attributes that explain the ties."
+    finding = "the graphs that it generates are"
+    if elsewhere:
+        finding = "it has a second phase, whose graphs are"
     return DegeneracyError(
-        "The model is degenerate: the graphs that it generates are far from the "
-        f"observed one. {cause} {remedy}"
+        f"The model is degenerate: {finding} far from the observed one. "
+        f"{cause} {remedy}"
     )
 
 

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base import LazyAttributesMixin, check_number, check_option
 from .._runtime import RandomStateLike, as_seed, child_seed
+from ._constraints import as_constraints
 from ._formula_estimator import FormulaEstimator
 from ._network import as_network
 from ._prediction import check_ties, log_odds, observed_ties
@@ -38,6 +39,10 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     method : {"auto", "mple"}, default="auto"
         "auto" maximises the likelihood: exactly if pairs are independent, and otherwise
         by Monte Carlo. "mple" maximises the pseudo-likelihood, which is much faster.
+    constraints : str, default=None
+        Restricts the graphs that the model ranges over, as in ergm: a sum of ``edges``,
+        ``degrees``, ``idegrees``, ``odegrees``, ``b1degrees``, ``b2degrees``,
+        ``bd(maxout=4)``, ``blocks("sex", levels2=2)`` and ``blockdiag("school")``.
     alpha : float, default=0.0
         For "mple": the penalty is `alpha` times half the sum of squared coefficients,
         other than that of ``edges``.
@@ -72,7 +77,10 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         simulated on first use.
     loglik_, loglik_error_, aic_, bic_ : float
         The log-likelihood, its Monte Carlo error, and criteria (smaller is better).
-        The MPLE of a dependent model has none of them.
+        The MPLE of a dependent model has none of them. Under ``bd``, or with the ties
+        or degrees fixed, they are relative to the model with zero coefficients.
+    phase_loglik_ : float
+        For a metastable fit only: the log-likelihood given the observed graph's phase.
     pseudo_loglik_ : float
         The log pseudo-likelihood, for "mple" only.
     traces_ : pandas.DataFrame
@@ -102,6 +110,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         formula: Any = "edges",
         method: str = "auto",
         *,
+        constraints: str | None = None,
         alpha: float = 0.0,
         variables: Any = None,
         offset_coef: Any = None,
@@ -113,6 +122,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     ) -> None:
         self.formula = formula
         self.method = method
+        self.constraints = constraints
         self.alpha = alpha
         self.variables = variables
         self.offset_coef = offset_coef
@@ -128,7 +138,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, target_stats: Any = None) -> Self:
         """Estimate the coefficients.
 
         Parameters
@@ -138,6 +148,9 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             of the `Dyads`, are unobserved.
         y : array-like, default=None
             Optional, and equal to the pairs' ties.
+        target_stats : array-like or mapping by name, default=None
+            The statistics to fit, in place of those of `X`, which then needs no ties.
+            Offsets have none.
 
         Returns
         -------
@@ -156,12 +169,15 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         settings = MCMLESettings(
             self.effective_size, self.max_iter, self.n_jobs, self.verbose
         )
+        constraints = as_constraints(self.constraints, self.variables)
+        options = self.method, self.alpha, self.offset_coef, settings, seed
         result = fit_model(
-            terms, network, self.method, self.alpha, self.offset_coef, settings, seed
+            terms, network, *options, constraints=constraints, target_stats=target_stats
         )
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._result: ERGMFit = result
+        self._constraints = constraints
         self.coef_, self.term_names_ = result.theta.copy(), result.model.names.copy()
         self.method_, self.classes_ = result.method, np.array([0, 1])
         self.converged_ = result.estimate.converged
@@ -259,14 +275,18 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             self._warn_if_unconverged()
             result = self._result
             terms, levels = list(result.model.terms), result.model.data.levels
+            constraints = self._constraints
         else:
             terms, levels = self._terms(), None
+            constraints = as_constraints(self.constraints, self.variables)
         network = result.model.network if graph is None else as_network(graph)
+        if graph is None:
+            constraints = []  # the fitted network has them already
         theta = self.coef_ if coef is None else coef
         guard = coef is None and graph is None
         seed = self._seed(random_state, 1)
         draws = sample_graphs(
-            terms, network, levels, theta, count, seed, self.n_jobs, guard
+            terms, network, levels, theta, count, seed, self.n_jobs, guard, constraints
         )
         return draws[0] if n_samples is None else draws
 
@@ -289,13 +309,14 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             "odegree"), ties by shared partners ("esp"), pairs by geodesic "distance",
             and the "model"'s own statistics. ``observed`` stands beside the draws'
             ``mean``, ``std``, ``median`` and central 95% (``lower``, ``upper``), with
-            a two-sided ``pvalue``.
+            a two-sided ``pvalue``. A two-mode graph has "b1degree" and "b2degree", and
+            no "esp". A fit to `target_stats` has only "model".
         """
         self._warn_if_unconverged()
         check_number("n_samples", n_samples, 2, 10**6, integer=True)
         seed = self._seed(random_state, 2)
-        model = self._result.model
-        return goodness_of_fit(model, self.coef_, n_samples, seed, self.n_jobs)
+        model, targets = self._result.model, self._result.targets
+        return goodness_of_fit(model, self.coef_, n_samples, seed, self.n_jobs, targets)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each pair's log-odds of a tie, given the rest of its graph.
@@ -311,7 +332,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         """
         check_is_fitted(self)
         seed = child_seed(self._result.seed, 3)
-        return log_odds(self._result.model, self.coef_, X, seed)
+        return log_odds(self._result.model, self.coef_, X, seed, self._constraints)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each pair's probabilities of no tie and a tie, given the rest.

@@ -1,13 +1,16 @@
 """The chance of each pair's tie, given the rest of its graph."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
 from scipy.special import expit
 
+from ._constraints import SpaceConstraint, constrain
 from ._model import FORCED, BoundERGM
 from ._network import ERGMNetwork, as_dyads, whole_network
+from .sampling._chains import has_dependence
 from .sampling._simulate import ERGMSimulation, keep_edges
 
 _FILLS = 16, 400  # least and most draws of unobserved pairs that a prediction averages
@@ -15,17 +18,26 @@ _FILLED_TIES = 200_000  # in all the draws together, between those two
 
 
 def log_odds(
-    model: BoundERGM, theta: np.ndarray, X: Any, seed: SeedSequence
+    model: BoundERGM,
+    theta: np.ndarray,
+    X: Any,
+    seed: SeedSequence,
+    constraints: Sequence[SpaceConstraint] = (),
 ) -> np.ndarray:
     """Return the log-odds of the pairs of `X`, averaging over any unobserved pairs."""
+    if model.network.space.conserved:
+        raise ValueError(
+            "Under these constraints the other pairs determine each tie, so there is "
+            "nothing to predict. For each pair's chance, average graphs from sample()."
+        )
     views = as_dyads(X)
     network = ERGMNetwork.from_graphs([whole_network(view).graphs[0] for view in views])
     placed = zip(views, network.starts, strict=False)
     pairs = np.concatenate([view._rows() + start for view, start in placed])
-    model = model.on(network)
-    coef = model.natural(theta)
-    if not (len(network.missing) and model.is_dependent.any()):
-        return model.load(network.edges).log_odds(pairs, coef).clip(-FORCED, FORCED)
+    model = constrain(model.on(network), constraints)
+    network, coef = model.network, model.natural(theta)
+    if not (len(network.missing) and has_dependence(model)):
+        return _given_the_rest(model, coef, network.edges, pairs).clip(-FORCED, FORCED)
 
     # A draw is conditional on the pair's own state too. Weighting it by one over that
     # state's probability undoes this; an unobserved pair needs no such weight.
@@ -36,10 +48,24 @@ def log_odds(
     tied = untied = np.zeros(len(pairs))
     count = int(np.clip(_FILLED_TIES // (len(network.edges) + 1), *_FILLS))
     for edges in simulation.map(keep_edges, count):
-        values = model.load(edges).log_odds(pairs, coef).clip(-300, 300)
+        values = _given_the_rest(model, coef, edges, pairs).clip(-300, 300)
         weights = np.where(known, 1 / expit(signs * values), 1.0)
         tied, untied = tied + weights * expit(values), untied + weights * expit(-values)
     return np.log(tied) - np.log(untied)
+
+
+def _given_the_rest(
+    model: BoundERGM, coef: np.ndarray, edges: np.ndarray, pairs: np.ndarray
+) -> np.ndarray:
+    """Return the log-odds, which are infinite where a constraint leaves no choice."""
+    values, space = model.load(edges).log_odds(pairs, coef), model.network.space
+    if not space.is_constrained:
+        return values
+    tied = np.isin(model.network.keys(pairs), model.network.keys(edges))
+    free = space.contains(pairs)
+    if space.bounds is not None:
+        free &= space.bounds.allow_switching(space.bounds.degrees(edges), pairs, tied)
+    return np.where(free, values, np.where(tied, np.inf, -np.inf))
 
 
 def observed_ties(X: Any) -> np.ndarray:

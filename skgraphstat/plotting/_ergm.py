@@ -28,6 +28,11 @@ _AXIS_LABELS = {
     "esp": ("Shared partners", "Ties"),
     "distance": ("Geodesic distance", "Pairs"),
 }
+_AXIS_LABELS |= {
+    f"b{mode}{name}": (_AXIS_LABELS[name][0], f"Nodes of the {ordinal} mode")
+    for mode, ordinal in ((1, "first"), (2, "second"))
+    for name in ("degree", "idegree", "odegree")
+}
 _MAX_MARKERS = 60  # values of a distribution that can each have one
 _TRACE_POINTS = 500  # of each chain
 _LANE = 8  # standard deviations between the traces of two statistics

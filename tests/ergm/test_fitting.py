@@ -247,7 +247,9 @@ def test_a_graph_with_nothing_to_explain_is_named(G):
 def test_a_new_formula_compiles_nothing():
     for formula in (CLOSURE, "edges + degree(2) + offset(gwnsp(1, TRUE), 0.01)"):
         LogisticERGM(formula, effective_size=50).fit(KARATE).goodness_of_fit(2)
-    assert len(scan_pairs.signatures) == len(run_chain.signatures) == 1
+    # Constraints have one more signature. With None, their tests are not compiled.
+    limits = [str(signature[3]) for signature in run_chain.signatures]
+    assert len(scan_pairs.signatures) == limits.count("none") == 1 and len(limits) <= 2
 
 
 def test_a_job_past_the_limit_is_refused():

@@ -64,7 +64,9 @@ def goodness_of_fit(
     count: int,
     seed: SeedSequence,
     n_jobs: int | None,
+    targets: np.ndarray | None = None,
 ) -> pd.DataFrame:
+    """Return the table of comparisons. With `targets`, only those can be compared."""
     network = model.network
     n_sources = min(network.n_nodes, max(_GEODESIC_ENTRIES // network.n_nodes, 16))
     rng = np.random.default_rng(child_seed(seed, 0))
@@ -73,7 +75,9 @@ def goodness_of_fit(
     profile = _GraphProfile(model, partners, sources)
     simulation = ERGMSimulation(model, theta, child_seed(seed, 1), n_jobs)
     simulated = simulation.map(profile, count)
-    if len(network.missing):
+    if targets is not None:
+        observed = [{"model": targets}]
+    elif len(network.missing):
         filling = ERGMSimulation(model, theta, child_seed(seed, 2), n_jobs, fill=True)
         observed = filling.map(profile, _FILLS)
     else:
@@ -101,6 +105,7 @@ def _compare(
     gaps = np.where(is_equal, 0, simulated - observed)
     tail = np.minimum((gaps <= 0).sum(axis=0), (gaps >= 0).sum(axis=0))
     lower, median, upper = np.quantile(simulated, [0.025, 0.5, 0.975], axis=0)
+    pvalues = 2 * (tail + 1) / (len(simulated) + 1)
     columns = {
         "observed": observed,
         "mean": simulated.mean(axis=0),
@@ -108,6 +113,6 @@ def _compare(
         "lower": lower,
         "median": median,
         "upper": upper,
-        "pvalue": np.minimum(2 * (tail + 1) / (len(simulated) + 1), 1),
+        "pvalue": np.where(np.isnan(observed), np.nan, np.minimum(pvalues, 1)),
     }
     return pd.DataFrame(columns, index=pd.Index(labels, dtype=object))

@@ -11,12 +11,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.random import SeedSequence
 from scipy import sparse
 
-from ..._runtime import batches
+from ..._runtime import batches, kernel_rng
 from .._model import BoundERGM
 from .._network import among, runs
 from ..sampling._node_classes import NodeClasses
+from ..sampling._swapping import SwapProposer
 from ..terms._base import ANYWHERE
 
 MAX_VISITS = 1_000_000_000  # pairs whose change statistics are computed
@@ -24,6 +26,7 @@ MAX_ENTRIES = 100_000_000  # of the merged design
 _BATCH_ENTRIES = 2**21  # of the rows held at once before merging
 _FEW_PAIRS = 10_000  # up to this, listing pairs is quicker than classifying them
 _FEW_ROWS = 1000  # up to this, merging equal rows costs more than it saves
+_LEAST_MOVES, _MOVES_PER_TIE = 20_000, 40  # sampled where no single tie can change
 
 PairBatch = tuple[np.ndarray, np.ndarray]  # pairs, and how many pairs each stands for
 
@@ -95,6 +98,30 @@ def build_design(model: BoundERGM, edges: np.ndarray) -> DyadDesign:
             if held > MAX_ENTRIES:
                 raise _too_large(f"over {MAX_ENTRIES:,} distinct change statistics")
     return parts[0] if len(parts) == 1 else DyadDesign.stack(parts)
+
+
+def build_move_design(model: BoundERGM, seed: SeedSequence) -> DyadDesign:
+    """Return a design whose rows are moves from the observed graph, not single pairs.
+
+    Where the number of ties is fixed, the pseudo-likelihood is that of the observed
+    graph against each of a sample of its neighbours. The weights make a move and its
+    reverse equally likely to be sampled, so the estimating equation is unbiased.
+    """
+    proposer, coef = SwapProposer(model), np.zeros(len(model.names))
+    count = max(_LEAST_MOVES, _MOVES_PER_TIE * len(proposer.start))
+    count = min(count, MAX_ENTRIES // 4 // len(coef))
+    rows, weights = np.zeros((count, len(coef))), np.zeros(count)
+    moves, rng = proposer.moves(model, coef), kernel_rng(seed)
+    proposer.run(model, moves, coef, proposer.start, rng, rows, 1, weights)
+    if not weights.any():
+        raise ValueError(
+            "The constraints leave no graph but the observed one, so there is nothing "
+            "to compare it with. Drop a constraint."
+        )
+    # Every other move is written in reverse, as a tie, which balances the regression.
+    reverse = np.arange(count) % 2
+    rows *= (1 - 2 * reverse)[:, None]
+    return DyadDesign(rows + 0.0, weights * reverse, weights).take(weights > 0).merged()
 
 
 def _too_large(need: str) -> ValueError:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +10,18 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from ..._runtime import child_seed, single_threaded_blas
+from .._constraints import SpaceConstraint, constrain
 from .._errors import DegeneracyError
 from .._model import BoundERGM
 from .._network import ERGMNetwork
 from ..diagnostics._summary import trace_table
+from ..sampling._chains import has_dependence
+from ..sampling._simulate import as_parameters
 from ._logistic import ERGMEstimate
 from ._mcmle import MCMLESettings
 from ._mle import fit_exactly, fit_monte_carlo
 from ._mple import fit_mple, ridge, sandwich
+from ._targets import at_targets, draw_stand_in, with_stand_in_loglik
 
 
 @dataclass(eq=False)
@@ -29,6 +34,7 @@ class ERGMFit:
     alpha: float
     seed: SeedSequence
     deviations: np.ndarray | None = None  # the chains' statistics less the observed
+    targets: np.ndarray | None = None  # if given, the model's network is a stand-in
     _covariance: np.ndarray | None = None
 
     @property
@@ -37,7 +43,7 @@ class ERGMFit:
 
     @property
     def has_likelihood(self) -> bool:
-        return self.method != "mple" or not self.model.is_dependent.any()
+        return self.method != "mple" or not has_dependence(self.model)
 
     @property
     def awaits_simulation(self) -> bool:
@@ -88,6 +94,8 @@ class ERGMFit:
             attributes["loglik_error_"] = estimate.loglik_error
             attributes["aic_"] = deviance + 2 * size
             attributes["bic_"] = deviance + size * math.log(estimate.n_pairs)
+        if estimate.phase_loglik is not None:
+            attributes["phase_loglik_"] = estimate.phase_loglik
         if self.method == "mple":
             attributes["pseudo_loglik_"] = estimate.loglik
         if self.deviations is not None:
@@ -95,8 +103,26 @@ class ERGMFit:
         return attributes
 
     def warn_of_limits(self) -> None:
-        """Say which parameters ended at infinity, or at the end of their range."""
+        """Say which parameters were not estimated, and if the fit is metastable."""
         model, theta = self.model, self.theta
+        if self.estimate.phase_loglik is not None:
+            warnings.warn(
+                "The fit is metastable: graphs like the observed one are a phase that "
+                "the chains do not leave, but the model has another. The estimate, its "
+                "errors and phase_loglik_ hold given that phase, as ergm's would; "
+                "loglik_, aic_ and bic_ count the other too. Terms such as gwesp(0.25, "
+                "fixed=TRUE) usually have one phase.",
+                stacklevel=3,
+            )
+        fixed = ~self.estimate.free & np.isfinite(theta)
+        constant = fixed & ~model.is_offset & ~model.is_decay
+        if constant.any():
+            warnings.warn(
+                f"The constraints hold the statistics {model.names[constant].tolist()} "
+                "constant, so their coefficients have no effect, and are set to 0. "
+                "Drop those terms.",
+                stacklevel=3,
+            )
         infinite = np.isinf(theta) & ~model.is_offset
         if infinite.any():
             warnings.warn(
@@ -122,28 +148,63 @@ def fit_model(
     offset_coef: Any,
     settings: MCMLESettings,
     seed: SeedSequence,
+    *,
+    constraints: Sequence[SpaceConstraint] = (),
+    target_stats: Any = None,
 ) -> ERGMFit:
-    _refuse_constant(network)
-    model = BoundERGM.bind(terms, network)
+    if target_stats is None:
+        _refuse_constant(network)
+    model = constrain(BoundERGM.bind(terms, network), constraints)
+    if constraints and target_stats is None:
+        _refuse_constant(model.network)
+    _check_method(model, method, target_stats)
     start = ERGMEstimate(model.initial(offset_coef), ~model.is_offset)
-    deviations, fit_seed = None, child_seed(seed, 0)
+    deviations, targets, fit_seed = None, None, child_seed(seed, 0)
     with single_threaded_blas():
-        if not model.is_dependent.any():
+        if target_stats is not None:
+            targets = np.full(len(model.names), np.nan)
+            names = model.names[start.free].tolist()
+            targets[start.free] = as_parameters("target_stats", target_stats, names)
+            model, start = draw_stand_in(model, start, targets, child_seed(seed, 5))
+        if not has_dependence(model):
             method = "exact" if method == "auto" else method
-            estimate = fit_exactly(model, start, alpha)
+            if targets is None:
+                estimate = fit_exactly(model, start, alpha)
+            else:
+                estimate = with_stand_in_loglik(model, start)
         elif method == "mple":
             estimate = fit_mple(model, start, alpha, settings, fit_seed)
         else:
             method = "monte_carlo"
-            estimate, deviations = fit_monte_carlo(model, start, settings, fit_seed)
-    return ERGMFit(model.at(estimate.theta), estimate, method, alpha, seed, deviations)
+            estimate, deviations = fit_monte_carlo(
+                model, start, settings, fit_seed, targets
+            )
+    if targets is not None:
+        estimate = at_targets(model, estimate, targets)
+    model = model.at(estimate.theta)
+    return ERGMFit(model, estimate, method, alpha, seed, deviations, targets)
+
+
+def _check_method(model: BoundERGM, method: str, targets: Any) -> None:
+    if method == "mple" and targets is not None:
+        raise ValueError(
+            "The pseudo-likelihood needs observed ties, not target_stats. Use "
+            "method='auto'."
+        )
+    if method == "mple" and model.network.space.conserved:
+        raise ValueError(
+            "Under these constraints the other pairs determine each tie, so there is "
+            "no pseudo-likelihood. Use method='auto'."
+        )
 
 
 def _refuse_constant(network: ERGMNetwork) -> None:
     n_ties, n_pairs = len(network.free_edges), network.n_observed
     if n_ties in (0, n_pairs):
         subject = "The graph has" if len(network.graphs) == 1 else "The graphs have"
+        kind = "free" if network.space.is_restricted else "observed"
         raise ValueError(
-            f"{subject} {n_ties:,} ties among {n_pairs:,} observed pairs. A model "
-            "needs both tied and untied pairs: check how the graph was built."
+            f"{subject} {n_ties:,} ties among {n_pairs:,} {kind} pairs. A model needs "
+            "both tied and untied pairs: check how the graph was built, or give "
+            "target_stats."
         )

@@ -1,6 +1,6 @@
 """Weighted logistic regression, with errors for separation and collinearity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ class ERGMEstimate:
     covariance: np.ndarray | None = None  # of the free parameters
     mc_error: np.ndarray | None = None  # of the free parameters
     loglik_error: float = 0.0
+    phase_loglik: float | None = None  # given the chains' phase, if it is metastable
     n_pairs: float = 1.0  # observed, and not decided by an infinite coefficient
     n_iter: int = 1
     converged: bool = True
@@ -47,10 +48,28 @@ def extreme_signs(model: BoundERGM, design: DyadDesign) -> np.ndarray:
     return signs * ~(model.is_offset | model.is_decay)
 
 
+def with_constants(
+    model: BoundERGM, design: DyadDesign, start: ERGMEstimate, among: Any = True
+) -> ERGMEstimate:
+    """Fix at zero the coefficients of statistics that the constraints hold constant.
+
+    A dependent count of zero may only be more than one move from rising, so it is left
+    to be treated as an extreme, which gives the same model if it is constant.
+    """
+    network = model.network
+    if not network.space.is_constrained:
+        return start
+    constant = among & ~design.rows.any(axis=0)
+    if (doubtful := constant & model.is_count & model.is_dependent).any():
+        constant &= ~doubtful | (model.load(network.edges).statistics != 0)
+    return replace(start, free=start.free & ~constant)
+
+
 def with_extremes(
     model: BoundERGM, start: ERGMEstimate, signs: np.ndarray
 ) -> ERGMEstimate:
     """Fix at infinity the coefficients of statistics that are at an extreme."""
+    signs = signs * start.free
     theta = np.where(signs == 0, start.theta, np.where(signs > 0, np.inf, -np.inf))
     idle_decays = model.is_decay & np.roll(signs != 0, 1)
     return ERGMEstimate(theta, start.free & (signs == 0) & ~idle_decays)
@@ -104,16 +123,19 @@ def fit_logistic(
     free, ties, pairs = start.free, design.ties, design.pairs
     n_pairs = max(float(pairs.sum()), 1.0)
     if not free.any():
-        return ERGMEstimate(start.theta, free, _loglik(design, offset), n_pairs=n_pairs)
+        return ERGMEstimate(
+            start.theta, free, design_loglik(design, offset), n_pairs=n_pairs
+        )
     penalty = np.zeros(free.sum()) if penalty is None else penalty[free]
     rows = design.rows if free.all() else design.rows[:, free]
     basis = whitening(rows, model.names[free], penalty)
     z, ridge = rows @ basis, basis.T * penalty @ basis
 
     def objective(beta: np.ndarray) -> float:
-        return _loglik(design, z @ beta + offset) - beta @ ridge @ beta / 2
+        return design_loglik(design, z @ beta + offset) - beta @ ridge @ beta / 2
 
-    density = np.log((ties.sum() + 0.5) / (pairs.sum() - ties.sum() + 0.5))
+    n_ties = np.clip(ties.sum(), 0, pairs.sum())  # target statistics may be past that
+    density = np.log((n_ties + 0.5) / (pairs.sum() - n_ties + 0.5))
     beta = z.T @ (density - offset) / max(len(z), 1)
     value = objective(beta)
     for _ in range(_MAX_STEPS):
@@ -139,11 +161,11 @@ def fit_logistic(
         raise separation(model.names[named], direction)
     theta = start.theta.copy()
     theta[free] = basis @ (beta + step)
-    loglik = _loglik(design, z @ (beta + step) + offset)
+    loglik = design_loglik(design, z @ (beta + step) + offset)
     return ERGMEstimate(theta, free, loglik, basis @ inverse @ basis.T, n_pairs=n_pairs)
 
 
-def _loglik(design: DyadDesign, log_odds: np.ndarray) -> float:
+def design_loglik(design: DyadDesign, log_odds: np.ndarray) -> float:
     shared = np.log1p(np.exp(-np.abs(log_odds)))
     misses = np.where(log_odds > 0, design.pairs - design.ties, design.ties)
     return -float(design.pairs @ shared + misses @ np.abs(log_odds))

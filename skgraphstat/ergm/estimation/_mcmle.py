@@ -25,7 +25,7 @@ from ..sampling._chains import (
     start_chains,
 )
 from ._design import DyadDesign
-from ._logistic import ERGMEstimate, fit_logistic, open_rows, whitening
+from ._logistic import ERGMEstimate, open_rows, whitening
 
 MAX_FITTED_TIES = 200_000  # past this a fit would take hours
 _SWEEPS_PER_DRAW = 500  # the budget per effective draw; most fits need 5 to 50
@@ -37,9 +37,16 @@ _MAX_DECAY_STEP = 0.5
 # less its Monte Carlo noise.
 _NEAR = 0.1  # within this distance, the search stops and the sample grows
 _REWEIGHTABLE = 0.7  # beyond this distance, reweighting wastes too much of the sample
+_FAR = 9.0  # beyond this distance, even a poor sample shows which way to step
 _LINEAR_DECAY = 0.06  # the largest change in a decay that is treated as linear
 _JUMP = 10  # statistics that move this many times too far show a phase transition
-_MAX_SETBACKS = 6  # the steps that may end in degenerate graphs before giving up
+# The steps that may end in degenerate graphs before the first search gives way to the
+# cautious one, and before that gives up.
+_MAX_SETBACKS = {False: 4, True: 8}
+_MAX_STALLS = 3  # costly steps that may bring the statistics little closer
+_LEAST_RADIUS = 0.02  # a search that can move no farther is pressed against a phase
+_FROZEN = 1500  # sweeps of autocorrelation time, from which the chains do not mix
+_SLOW = 50  # sweeps of autocorrelation time, from which a step is costly
 _LEAST_INFORMATION = 0.02  # the least share of the information that is observed
 
 
@@ -91,6 +98,24 @@ class _LocalScore:
     def is_near(self) -> bool:
         return not self.is_stuck and self.distance < _NEAR + 2 * self.noise / self.size
 
+    @property
+    def is_far(self) -> bool:
+        return self.distance > _FAR + 2 * self.noise / self.size
+
+    def is_closer_than(self, base: "_LocalScore") -> bool:
+        """Whether the score has not grown, when measured by the base's information."""
+        if base.is_stuck or (self.free != base.free).any():
+            return True
+        gap = np.linalg.solve(self.to_coef.T, self.score)
+        step = base.inverse @ (gap @ base.to_coef)
+        return bool(step @ step < base.distance + 1 + 2 * self.noise / self.size)
+
+    def is_stalled_after(self, base: "_LocalScore") -> bool:
+        """Whether the chains are slow here, yet the statistics are little closer."""
+        sample = self.point.samples[0]
+        is_slow = sample.memory > _SLOW * sample.sampler.sweep
+        return is_slow and self.is_far and self.distance > base.distance / 4
+
     def is_jump_to(self, point: _SampledPoint) -> bool:
         """Whether the statistics moved there far more than a smooth model's could."""
         if self.is_stuck or point.model.is_decay.any():
@@ -112,7 +137,7 @@ class _LocalScore:
         decays = (change / slopes * model.is_decay).clip(-limit, limit)
         return np.clip(theta + decays, *model.decay_bounds)
 
-    def cautious_step(self, radius: float) -> np.ndarray:
+    def damped_step(self, radius: float) -> np.ndarray:
         """Return the scoring step, damped where the statistics hardly vary."""
         step = self.step
         for damping in 2.0 ** np.arange(-12, 30):
@@ -171,19 +196,22 @@ class MonteCarloFit:
     """One search for the estimate. `point` is its last point with a usable sample."""
 
     point: _SampledPoint
+    separated: SeparationError | None = None  # what the pseudo-likelihood found
+    n_iter = 0
+    has_escaped = False  # whether a chain near the estimate ran to far denser graphs
 
     def __init__(
         self,
         model: BoundERGM,
         design: DyadDesign,
         start: ERGMEstimate,
+        observed: np.ndarray,
         settings: MCMLESettings,
         seed: SeedSequence,
     ) -> None:
-        self.model, self.free = model, start.free
+        self.model, self.free, self.observed = model, start.free, observed
         self.settings, self.seed = settings, seed
         self.rows = open_rows(model, design, start)[0].rows
-        self.separated = _find_separation(model, design, start)
         self.bases: dict[bytes, np.ndarray] = {}
         self.proposers = [proposer_for(model)]
         if len(model.network.missing):
@@ -191,52 +219,83 @@ class MonteCarloFit:
         sweep = 2 * self.proposers[0].expected_ties + 100
         self.budget = _SWEEPS_PER_DRAW * sweep * max(settings.effective_size, 400)
         self.pilot_budget = self.budget / 50
+        self.effective_size = settings.effective_size
+
+    def lengthen(self, effective_size: int) -> None:
+        """Make later searches draw a sample of this size, if that is larger."""
+        factor = max(effective_size / self.effective_size, 1)
+        self.effective_size = max(effective_size, self.effective_size)
+        self.budget *= factor
 
     def run(self, starts: list[np.ndarray]) -> ERGMEstimate:
-        """Search from the first of `starts` at which the model is not degenerate."""
-        settings, radius, setbacks = self.settings, _FIRST_RADIUS, 0
-        base: _LocalScore | None = None
-        theta = starts.pop(0)
-        step = np.zeros(0)
+        """Search from the first of `starts` at which the model is not degenerate.
+
+        Bold steps can land where two phases meet, and stall there although the estimate
+        is elsewhere. The search then begins again from the last start, which has one
+        phase, and takes only steps that bring the statistics closer.
+        """
+        settings = self.settings
         rounds = range(1, settings.max_iter + 1)
-        for n_iter in progress(rounds, settings.verbose, "Monte Carlo MLE"):
+        self.rounds = iter(progress(rounds, settings.verbose, "Monte Carlo MLE"))
+        try:
+            return self._search(list(starts), cautious=False)
+        except DegeneracyError:
+            if self.n_iter == settings.max_iter or self.budget <= 0:
+                raise
+        return self._search(starts[-1:], cautious=True)
+
+    def _search(self, starts: list[np.ndarray], *, cautious: bool) -> ERGMEstimate:
+        radius, setbacks, stalls, step = _FIRST_RADIUS, 0, 0, np.zeros(0)
+        base: _LocalScore | None = None
+        scoring: _LocalScore | None
+        theta = starts.pop(0)
+        for n_iter in self.rounds:
+            self.n_iter, is_near = n_iter, False
             try:
-                scoring = self._explore(theta, base, n_iter)
+                scoring = self._explore(theta, base)
                 self._refuse_boundary(scoring.point)
                 gain = np.inf if base is None else _gain(base, scoring)
+                is_near = scoring.is_near
                 estimate, scoring = self._refine(scoring)
+                if cautious and base and not scoring.is_closer_than(base):
+                    gain = -np.inf
             except DegeneracyError:
-                setbacks, gain, estimate = setbacks + 1, -np.inf, None
-                if setbacks >= _MAX_SETBACKS or (base is None and not starts):
+                self.has_escaped |= is_near
+                setbacks, gain, estimate, scoring = setbacks + 1, -np.inf, None, None
+                if setbacks >= _MAX_SETBACKS[cautious] or (base is None and not starts):
                     raise
-            if estimate is not None:
+            if estimate and scoring:
                 self.point = scoring.point
                 return replace(estimate, n_iter=n_iter)
             length = float(np.linalg.norm(step))
+            if base and gain > step @ base.score / 3 and length > 0.99 * radius:
+                radius *= 2
+            elif base and scoring and scoring.is_stalled_after(base):
+                stalls += 1
             if gain > -1:
-                if base and length > 0.99 * radius and gain > step @ base.score / 3:
-                    radius *= 2
                 base = scoring
             elif base is not None:
                 radius = length / 3
+            if stalls >= _MAX_STALLS or radius < _LEAST_RADIUS:
+                raise degeneracy(self.model)
             if self.budget <= 0:
                 break
             if base is None:
                 theta = starts.pop(0)
             else:
-                step = base.cautious_step(radius)
+                step = base.damped_step(radius)
                 theta = base.move(step)
-        return self._give_up(base, setbacks, radius, n_iter)
+        return self._give_up(base, setbacks, radius)
 
-    def _explore(
-        self, theta: np.ndarray, base: _LocalScore | None, key: int
-    ) -> _LocalScore:
+    def _explore(self, theta: np.ndarray, base: _LocalScore | None) -> _LocalScore:
         """Draw a small sample at `theta`, with chains that go on from `base`."""
         model, samples = self.model.at(theta), []
-        edges = model.network.edges
+        observed = self.observed
+        if model.is_decay.any():
+            observed = model.load(model.network.edges).statistics
         for k, proposer in enumerate(self.proposers):
             sampler = TieSampler.at(model, proposer, theta)
-            chains = start_chains(proposer.start, child_seed(self.seed, key, k))
+            chains = start_chains(proposer.start, child_seed(self.seed, self.n_iter, k))
             memory = 3.0 * sampler.sweep
             if base is not None:
                 earlier = base.point.samples[k]
@@ -245,18 +304,18 @@ class MonteCarloFit:
                     pairs = zip(chains, earlier.chains, strict=True)
                     chains = [replace(new, ties=old.ties) for new, old in pairs]
             samples.append(ChainSample(sampler, chains, memory))
-        point = _SampledPoint(model, theta, samples, model.load(edges).statistics)
+        point = _SampledPoint(model, theta, samples, observed)
         size = _PILOT_SIZE + 2 * self.free.sum()
         scoring = self._grow(point, size, self.pilot_budget / 20)
         if base is not None and base.is_jump_to(point):
             raise degeneracy(model)
-        if scoring.size < size:
+        if scoring.size < size and not scoring.is_far:
             scoring = self._grow(point, size, self.pilot_budget)
         return scoring
 
     def _refine(self, scoring: _LocalScore) -> tuple[ERGMEstimate | None, _LocalScore]:
         """Grow the sample while reweighting it can still reach the estimate."""
-        target, point = self.settings.effective_size, scoring.point
+        target, point = self.effective_size, scoring.point
         if scoring.is_near and scoring.size < 12 * scoring.noise:
             size = min(12 * scoring.noise, target)
             scoring = self._grow(point, size, self.pilot_budget)
@@ -277,12 +336,15 @@ class MonteCarloFit:
             if self.budget <= 0:
                 break
             size = scoring.size * min(max(excess, 1.05), 4)
-            scoring = self._grow(point, size, self.budget)
+            scoring = self._grow(point, size, self.pilot_budget)
         return None, scoring
 
     def _grow(self, point: _SampledPoint, size: float, max_steps: float) -> _LocalScore:
         targets = [(sample, size) for sample in point.samples]
         self.budget -= grow(targets, max_steps, self.settings.n_jobs)
+        sample = point.samples[0]
+        if sample.memory > _FROZEN * sample.sampler.sweep:
+            raise degeneracy(self.model)
         scoring = self._score(point, self.free)
         moved = scoring.move(scoring.step)
         pinned = point.model.is_at_bound(point.theta) & (moved == point.theta)
@@ -296,13 +358,13 @@ class MonteCarloFit:
         return _LocalScore(point, free, self.bases[free.tobytes()])
 
     def _give_up(
-        self, base: _LocalScore | None, setbacks: int, radius: float, n_iter: int
+        self, base: _LocalScore | None, setbacks: int, radius: float
     ) -> ERGMEstimate:
         if base is None or setbacks > 1 or radius < 0.1:
             raise degeneracy(self.model)
         self.point = base.point
         unknown = ERGMEstimate(base.point.theta, base.free, loglik_error=np.nan)
-        return replace(unknown, n_iter=n_iter, converged=False)
+        return replace(unknown, n_iter=self.n_iter, converged=False)
 
     def _refuse_boundary(self, point: _SampledPoint) -> None:
         """Raise if the chains confirm that no graph is more extreme than the observed.
@@ -316,18 +378,6 @@ class MonteCarloFit:
                 self.separated = None
             elif (excess > -1e-3).mean() > 0.5:
                 raise self.separated
-
-
-def _find_separation(
-    model: BoundERGM, design: DyadDesign, start: ERGMEstimate
-) -> SeparationError | None:
-    if not len(model.network.missing):
-        linear = replace(start, free=start.free & ~model.is_decay)
-        try:
-            fit_logistic(model, design, linear)
-        except SeparationError as error:
-            return error
-    return None
 
 
 def _gain(before: _LocalScore, after: _LocalScore) -> float:

@@ -9,9 +9,16 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ..._runtime import child_seed, progress
+from .._constraints import with_network
 from .._errors import collinearity, involved
 from .._model import BoundERGM
-from ..sampling._chains import TieChain, TieSampler, proposer_for, start_chains
+from ..sampling._chains import (
+    TieChain,
+    TieSampler,
+    has_dependence,
+    proposer_for,
+    start_chains,
+)
 from ..sampling._simulate import ERGMSimulation
 from ._design import DyadDesign, build_design
 from ._logistic import (
@@ -19,6 +26,7 @@ from ._logistic import (
     extreme_signs,
     fit_logistic,
     open_rows,
+    with_constants,
     with_extremes,
 )
 from ._mcmle import MCMLESettings
@@ -71,6 +79,7 @@ def fit_mple(
     """
     network = model.network
     unfilled = _ImputedGraphs.of(model, [network.edges])
+    start = with_constants(model, unfilled.design, start)
     if not len(network.missing):
         return _maximise(unfilled, start, alpha)
 
@@ -234,11 +243,11 @@ class _SimulatedScore:
 
     def __call__(self, edges: np.ndarray, seed: SeedSequence) -> _Score:
         model, network = self.model, self.model.network
-        if not len(network.missing) or not model.is_dependent.any():
+        if not len(network.missing) or not has_dependence(model):
             return self._score(edges)
         hidden = np.isin(network.keys(edges), network.keys(network.missing))
         seen = replace(network, edges=network.sort(edges[~hidden]))
-        masked = replace(model, data=replace(model.data, network=seen))
+        masked = with_network(model, seen)
         proposer = proposer_for(masked, fill=True)
         (chain,) = start_chains(edges[hidden], seed, 1)
         sampler = TieSampler.at(masked, proposer, self.theta, guard=False)

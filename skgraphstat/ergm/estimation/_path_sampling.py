@@ -4,6 +4,9 @@ Along a path of coefficients from the dyad-independent submodel, whose likelihoo
 exact, the log-likelihood's slope is the path's direction times the observed statistics
 less their mean. Gauss-Legendre quadrature sums the slopes, and draws go to the points
 where they reduce the error most.
+
+Under a constraint that makes pairs dependent, the path starts at zero coefficients, and
+the log-likelihood is relative to theirs.
 """
 
 import numpy as np
@@ -43,13 +46,14 @@ def path_loglik(
     endless = np.abs(span) >= HUGE  # an infinite coefficient grows as -2 log(1 - t)
     times, weights = np.polynomial.legendre.leggauss(_N_POINTS)
 
+    guard = not model.network.space.is_dependent  # its uniform graphs may be dense
     samples, directions, constant = [], [], submodel.loglik
     for point, (t, weight) in enumerate(zip((times + 1) / 2, weights / 2, strict=True)):
         coef = np.where(endless, -2 * np.log1p(-t) * signs, first + t * span)
         direction = weight * np.where(endless, 2 / (1 - t) * signs, span)
         for k, earlier in enumerate(fit.point.samples):
             ties = earlier.chains[point % len(earlier.chains)].ties
-            sampler = TieSampler.at(model, earlier.sampler.proposer, coef)
+            sampler = TieSampler.at(model, earlier.sampler.proposer, coef, guard)
             chains = start_chains(ties, child_seed(seed, point, k), 1)
             memory = sampler.sweep + t**2 * earlier.memory
             samples.append(ChainSample(sampler, chains, memory))

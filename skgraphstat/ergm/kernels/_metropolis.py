@@ -29,7 +29,7 @@ from ._limits import ChainLimits, is_free, keeps_bounds
 
 RUNNING, NEEDS_ROOM, NOT_FINITE = 0, 1, 2
 STEP, N_TIES, REMOVING, OLDEST = range(4)  # positions in `counters`
-_MOST_ACCEPTED = 0.99  # a chain that never rejects could be periodic
+MOST_ACCEPTED = 0.99  # a chain that never rejects could be periodic
 _CERTAIN = 500.0  # log-odds whose exponential is still finite
 
 
@@ -141,7 +141,7 @@ def run_chain(
             odds = math.exp(min(max(log_odds, -_CERTAIN), _CERTAIN))
             proposed = chance * (others + 1)
             above, below = (proposed, odds) if present else (odds, proposed)
-            accepted = random_uniform(rng) * below < _MOST_ACCEPTED * min(above, below)
+            accepted = random_uniform(rng) * below < MOST_ACCEPTED * min(above, below)
 
         if accepted != present and (accepted or n_ties):  # the tie joins the queue
             tie = (head + n_ties) & mask

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
@@ -18,10 +19,10 @@ from ..kernels._metropolis import (
     OLDEST,
     REMOVING,
     STEP,
-    TieProposals,
     run_chain,
 )
 from ._proposals import ClassProposer, ListProposer
+from ._swapping import SwapProposer
 
 N_CHAINS = 4  # more would allow more workers, but each needs its own burn-in
 MAX_SIMULATED_TIES = 10_000_000  # in a simulated graph
@@ -30,7 +31,12 @@ _BURN_IN = 3  # in autocorrelation times
 _LEAST_LENGTH = 12  # autocorrelation times that a chain needs to estimate that time
 _RESOLUTION = 4  # draws saved for each autocorrelation time, or up to twice that
 
-Proposer = ClassProposer | ListProposer
+Proposer = ClassProposer | ListProposer | SwapProposer
+
+
+def has_dependence(model: BoundERGM) -> bool:
+    """Whether a term or a constraint makes the pairs depend on each other."""
+    return bool(model.is_dependent.any()) or model.network.space.is_dependent
 
 
 def proposer_for(model: BoundERGM, *, fill: bool = False) -> Proposer:
@@ -38,6 +44,8 @@ def proposer_for(model: BoundERGM, *, fill: bool = False) -> Proposer:
     network = model.network
     if fill:
         return ListProposer(model, network.missing)
+    if network.space.conserved:
+        return SwapProposer(model)
     if network.space.listed is not None:
         return ListProposer(model, network.space.listed)
     return ClassProposer(model)
@@ -64,7 +72,7 @@ class TieSampler:
     model: BoundERGM
     proposer: Proposer
     coef: np.ndarray
-    moves: TieProposals
+    moves: Any  # the proposer's tables for these coefficients
     max_ties: int
 
     @classmethod
@@ -94,6 +102,9 @@ class TieSampler:
         n_columns, n_nodes = len(self.coef), self.model.network.n_nodes
         draws = np.empty((n_draws, n_columns))
         counters, rng = np.zeros(4, dtype=np.int64), chain.rng.copy()
+        if isinstance(self.proposer, SwapProposer):
+            task = self.model, self.moves, self.coef, chain.ties, rng, draws, interval
+            return TieChain(self.proposer.run(*task), rng), draws
         counters[REMOVING] = int(rng[2]) >> 40 & 1
         while counters[STEP] < n_draws * interval:  # repeats when a list is full
             edges, n_ties = self.edges(chain), len(chain.ties)

@@ -13,8 +13,8 @@ from ..terms._base import INDEPENDENT
 from ._node_classes import NodeClasses
 
 _MAX_CELLS = 2**14  # more cells give better proposals, but do not fit in the cache
-_ENTRIES_PER_CELL = 8  # the average in the proposal table; each has at least one
-_UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
+ENTRIES_PER_CELL = 8  # the average in the proposal table; each has at least one
+UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
 _RUNAWAY = 4  # a graph with this many times the observed ties shows degeneracy
 _CLOSING = 0.4  # share of additions that close a path, if the model has closure
 _RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
@@ -147,12 +147,12 @@ def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
 
 
 def build_proposal_table(
-    weights: np.ndarray, sizes: np.ndarray, per_cell: int = _ENTRIES_PER_CELL
+    weights: np.ndarray, sizes: np.ndarray, per_cell: int = ENTRIES_PER_CELL
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a table that repeats each cell by weight, and each cell's share of it.
 
     A cell whose size is 0 is left out.
     """
-    shares = (1 - _UNIFORM) * weights / weights.sum() + _UNIFORM * sizes / sizes.sum()
+    shares = (1 - UNIFORM) * weights / weights.sum() + UNIFORM * sizes / sizes.sum()
     counts = (shares * max(per_cell * len(shares), 256)).astype(np.int64) + (sizes > 0)
     return np.repeat(np.arange(len(counts)), counts), counts / counts.sum()

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.random import SeedSequence
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._runtime import child_seed, parallel_map, progress
+from .._constraints import SpaceConstraint, constrain
 from .._model import BoundERGM
 from .._network import ERGMNetwork
 from ..formula._arguments import as_numbers
@@ -123,22 +124,29 @@ def sample_graphs(
     seed: SeedSequence,
     n_jobs: int | None,
     guard: bool,
+    constraints: Sequence[SpaceConstraint] = (),
 ) -> list[Any]:
     """Draw graphs on the network's nodes, with their labels and attributes."""
-    if network.n_observed == 0:
+    model = constrain(BoundERGM.bind(terms, network, levels), constraints)
+    space = model.network.space
+    if model.network.n_observed == 0:
         raise ValueError("The graph has no pair of nodes to tie. Give it two nodes.")
-    model = BoundERGM.bind(terms, network, levels)
-    theta = _as_parameters(model, coef)
+    if space.conserved and not len(model.network.free_edges):
+        raise ValueError(
+            "The constraints keep the ties or degrees of graph, which has none to "
+            "move. Pass a graph that has the wanted ones."
+        )
+    theta = as_parameters("coef", coef, model.names.tolist())
     simulation = ERGMSimulation(model.at(theta), theta, seed, n_jobs, guard=guard)
     draws = [network.split(edges) for edges in simulation.map(keep_edges, count)]
     return [graphs[0] if len(graphs) == 1 else graphs for graphs in draws]
 
 
-def _as_parameters(model: BoundERGM, coef: Any) -> np.ndarray:
-    names = model.names.tolist()
-    if isinstance(coef, pd.Series):
-        named = coef.index.inferred_type == "string" and list(coef.index) != names
-        coef = coef.to_dict() if named else coef.to_numpy()
-    if isinstance(coef, Mapping):
-        coef = [coef[name] for name in names] if set(coef) == set(names) else []
-    return as_numbers("coef", coef, names)
+def as_parameters(name: str, values: Any, names: list[str]) -> np.ndarray:
+    """Return one number for each of `names`, from a sequence or a mapping by name."""
+    if isinstance(values, pd.Series):
+        named = values.index.inferred_type == "string" and list(values.index) != names
+        values = values.to_dict() if named else values.to_numpy()
+    if isinstance(values, Mapping):
+        values = [values[key] for key in names] if set(values) == set(names) else []
+    return as_numbers(name, values, names)

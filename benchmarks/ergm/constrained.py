@@ -1,0 +1,107 @@
+"""Two-mode, constrained and target-statistic fits against R's ergm at its defaults.
+
+python -m benchmarks.ergm.constrained [--cap SECONDS] [MODEL ...]
+
+One fit by R gives both its time and its estimate. The gaps are the largest over three
+seeds of ours. RSCRIPT, the cap and the errors are as in benchmarks.ergm.speed.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from benchmarks._harness import data_folder, load_graph, show, start, timed
+from benchmarks.ergm.degeneracy import load_wave
+from benchmarks.ergm.speed import fit_in_r
+from skgraphstat import LogisticERGM, as_graph
+
+GRAPHS = {
+    "davis": lambda: as_graph(nx.davis_southern_women_graph()),
+    "fungus": lambda: as_graph(
+        pd.read_csv(data_folder() / "fungus_tree" / "incidence.csv", index_col=0),
+        bipartite=True,
+    ),
+    "mesa": lambda: load_graph("faux_mesa_high"),
+    "lazega": lambda: load_graph("lazega"),
+    "sampson": lambda: load_graph("sampson", directed=True),
+    "wave3": lambda: load_wave(3),
+    "empty": lambda: as_graph(
+        np.zeros((500, 500)), nodes=pd.DataFrame({"risk": np.arange(500) % 2})
+    ),
+}
+GWESP = "gwesp(0.25, fixed=TRUE)"
+# By graph and name: the formula, and the constraints or the target statistics.
+MODELS = {
+    "davis_stars": ("edges + b1star(2)", None),
+    "davis_partners": ("edges + gwb2degree(1, fixed=TRUE) + b1dsp(0)", None),
+    "fungus_degrees": (
+        "edges + gwb1degree(1, fixed=TRUE) + gwb2degree(1, fixed=TRUE)",
+        None,
+    ),
+    "mesa_edges": (f'nodematch("Grade") + nodematch("Sex") + {GWESP}', "edges"),
+    "lazega_degrees": (
+        f'nodematch("Office") + nodematch("Practice") + {GWESP}',
+        "degrees",
+    ),
+    "sampson_odegrees": ('mutual + nodematch("group")', "odegrees"),
+    "wave3_bd": (f"edges + mutual + {GWESP}", "bd(maxout=4)"),
+    "mesa_blocks": (
+        f'edges + nodematch("Grade") + {GWESP}',
+        'blocks("Sex", levels2=2)',
+    ),
+    "empty_targets": ('edges + nodematch("risk") + concurrent', [175, 130, 60]),
+}
+
+
+def compare(name, folder, cap):
+    graph, (formula, extra) = GRAPHS[name.split("_")[0]](), MODELS[name]
+    constraints, targets = (None, extra) if isinstance(extra, list) else (extra, None)
+    arguments = [f"constraints = ~{constraints}"] if constraints else []
+    arguments += [f"target.stats = c{tuple(targets)}"] if targets else []
+
+    def fit(seed, size=1000):
+        options = {"constraints": constraints, "effective_size": size}
+        model = LogisticERGM(formula, **options, random_state=seed)
+        return model.fit(graph, target_stats=targets)
+
+    fit(0, 50)  # compiles
+    fits = [timed(lambda seed=seed: fit(seed)) for seed in range(3)]
+    seconds, model = sorted(fits, key=lambda fit: fit[0])[1]
+    r = fit_in_r(graph, formula, folder, cap, *arguments) if cap else np.full(4, np.nan)
+    coef, stderr = r[4:].reshape(2, -1) if len(r) > 4 else (np.nan, np.nan)
+    print(f"{name}: {model.coef_} in {seconds:.2f} s, R {r}", file=sys.stderr)
+    return {
+        "model": name,
+        "seconds": seconds,
+        "R": r[0],
+        "ratio": r[0] / seconds,
+        "coef (SEs)": max((abs(m.coef_ - coef) / stderr).max() for _, m in fits),
+        "stderr (%)": max(100 * abs(m.stderr_ / stderr - 1).max() for _, m in fits),
+        "error": (model.mc_error_ / model.stderr_).max(),
+        "R error": r[1],
+        "loglik": f"{model.loglik_:.2f} ({model.loglik_error_:.2f})",
+        "R loglik": f"{r[2]:.2f} ({r[3]:.2f})",
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cap", type=float, default=45, help="0 leaves R out")
+    parser.add_argument("models", nargs="*", default=list(MODELS))
+    options = parser.parse_args()
+    start()
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [compare(name, Path(folder), options.cap) for name in options.models]
+    show("CPU seconds against ergm (ours: median of three seeds)", rows)
+    if slow := [row["ratio"] for row in rows if row["R"] > 1]:
+        mean = np.exp(np.mean(np.log(slow)))
+        print(f"Geometric mean where R takes over a second: {mean:.1f}")
+
+
+if __name__ == "__main__":
+    main()
