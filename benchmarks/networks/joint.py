@@ -99,7 +99,12 @@ def speed():
         joint = partial(JointGraphicalLasso, alpha, coupling, penalty=penalty)
         best = objective(joint(tol=1e-7).fit(X, groups), tables)
         seconds, fit = timed(partial(joint().fit, X, groups), 3)
-        peer, value = gglasso(tables, fit, best + EQUAL * abs(best))
+        goal = best + EQUAL * abs(best)
+        for tol in (1e-1, 3e-2, 1e-2, 3e-3, 1e-3):
+            loosest, rough = timed(partial(joint(tol=tol).fit, X, groups), 3)
+            if objective(rough, tables) <= goal:
+                break
+        peer, value = gglasso(tables, fit, goal)
         rows.append(
             {
                 "problem": name,
@@ -109,12 +114,14 @@ def speed():
                 "edges": len(fit.edges_),
                 "ms": 1000 * seconds,
                 "x gglasso": peer / seconds,
+                "x both loosest": peer / loosest,
                 "our excess": (objective(fit, tables) - best) / abs(best),
                 "gglasso's": (value - best) / abs(best),
             }
         )
         show(name, rows[-1:])
-    print(f"Geometric mean: {gmean([row['x gglasso'] for row in rows]):.1f}")
+    ratios = ["x gglasso", "x both loosest"]
+    show("Geometric mean", [{x: gmean([row[x] for row in rows]) for x in ratios}])
 
 
 def hard():

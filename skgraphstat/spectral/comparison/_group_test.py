@@ -268,14 +268,16 @@ def _refuse_score(y: Any) -> None:
     counts = values.value_counts()
     if len(values) == len(counts) > 1 and values.dtype.kind not in "iuf":
         raise ValueError(
-            "Each group has one graph, so its variance is unknown. To compare single "
-            "graphs under a model, use parameter_test."
+            "Each group has one graph, so its variance is unknown. If the graphs were "
+            "estimated from tables, compare those with NetworkComparisonTest. To "
+            "compare single graphs under a model, use parameter_test."
         )
     if values.dtype.kind in "iuf" and (counts == 1).sum() > 1:
         raise ValueError(
             f"y has {len(counts)} different numbers, of which {(counts == 1).sum()} "
             "occur once, so it does not name groups. For a score, use "
-            "SpectralAssociationTest; for one graph from each group, parameter_test."
+            "SpectralAssociationTest. For one graph from each group, use "
+            "NetworkComparisonTest on the tables behind them, or else parameter_test."
         )
 
 
