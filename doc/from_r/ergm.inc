@@ -10,6 +10,12 @@ Paste the formula as a string. :doc:`/methods/ergm_terms` lists the terms.
      - skgraphstat
    * - ``summary(net ~ edges + triangle)``
      - ``ergm.statistics(graph, "edges + triangle")``
+   * - ``summary(draws ~ edges)``, for a list of simulated networks
+     - ``ergm.statistics(draws, "edges", each=True)``
+   * - ``edgecov(distance)``, with an R variable
+     - ``LogisticERGM(formula, variables={"distance": matrix})``
+   * - ``ergm(Networks(nets) ~ N(~edges, ~log(n)))``
+     - ``LogisticERGM("N(~edges, ~log(n))").fit(graphs)``
    * - ``fit <- ergm(net ~ edges + mutual)``
      - ``fit = LogisticERGM("edges + mutual").fit(graph)``
    * - ``estimate = "MPLE"``, ``offset.coef =``
@@ -35,7 +41,14 @@ Paste the formula as a string. :doc:`/methods/ergm_terms` lists the terms.
    * - ``net[i, j] <- NA``
      - NaN in the adjacency matrix
 
-Collinear terms are an error here, where ergm warns. ``levels=`` restricts ``triangle``
-to those levels even without ``diff=TRUE``. ``esp`` and ``gwesp`` with ``type="RTP"``
-follow their definition and agree with ergm 4.6.0; ergm 4.12.0 gives other values, by a
-`fault in its cache <https://github.com/statnet/ergm/pull/656>`_.
+Collinear terms are an error here, where ergm warns. As in ergm, ``levels=`` restricts
+``triangle`` to those levels, whereas ``ttriple``, ``ctriple``, ``kstar`` and ``degree``
+with homophily count all the other levels as one more. A few statistics differ on purpose:
+
+- ``ttriple`` and ``ctriple`` with ``diff=TRUE`` and a single level count that level's
+  triples. ergm adds those among the other levels.
+- The levels of ``~factor(x)`` are named by their values, and not by their codes.
+- The offsets of ``N`` come after its other statistics.
+- ``esp``, ``nsp``, ``gwesp`` and ``gwnsp`` with ``type="RTP"`` follow their definition.
+  ergm 4.12.0 gives other values, by a
+  `fault in its cache <https://github.com/statnet/ergm/pull/656>`_.

@@ -20,6 +20,7 @@ from ._views import NEXT, NODE_SIZE, ORIGIN, ViewLayout
 
 MAX_BITSET_NODES = 4096  # larger bitsets miss the cache, so lists are quicker
 _FEW_WORDS = 4  # up to this, intersecting bitsets beats walking a list
+_SOME_WORDS = 8  # the same, if the members need only be counted
 _LOPSIDED = 4  # from this ratio of lengths, searching a list beats merging with it
 MAX_CYCLE = 8  # ties; each one more multiplies the time by the degree
 START, DEGREE, CAPACITY, ROW_SIZE = 0, 1, 2, 3
@@ -151,9 +152,11 @@ def count_common(graph: NeighborLists, row: int, other: int, shift: int) -> int:
     n_words = graph.n_words
     if n_words == 1:
         return count_bits(graph.bits[row] & graph.bits[other])
-    degrees = graph.rows[ROW_SIZE * row + DEGREE], graph.rows[ROW_SIZE * other + DEGREE]
-    if n_words == 0 or n_words > 8 + 2 * min(degrees[0], degrees[1]):
-        return _gather_lists(graph, row, other, shift)
+    if n_words == 0 or n_words > _SOME_WORDS:
+        degree = graph.rows[ROW_SIZE * row + DEGREE]
+        degree = min(degree, graph.rows[ROW_SIZE * other + DEGREE])
+        if n_words == 0 or n_words > _SOME_WORDS + 2 * degree:
+            return _gather_lists(graph, row, other, shift)
     count = word = 0
     while word < n_words:
         short_loop()

@@ -66,28 +66,30 @@ def change(
     found: Any = np.int64(-1), np.int64(0)
     for c in model.components:
         out, column, present = result, at + c.column, tied
-        if c.hidden:
-            out, column = model.scratch, c.column
-        if c.tie_view >= 0:
-            if not admits(graph.views, c.tie_view, i, j):
-                continue
-            present = contains(graph, c.origin + i, j)
         node, other = (j, i) if c.end == HEAD else (i, j)
-        same = 1 if c.within < 0 else codes[c.within + i] == codes[c.within + j]
-        slot = codes[c.slots + node] if c.slots >= 0 else 0
-        if c.cells >= 0:
-            slot = codes[c.cells + codes[c.cells + node] + codes[c.cells + n + other]]
-        if slot < 0:
-            continue
-        column += slot * c.width
-        if c.kind == COUNT:  # counts the tie itself, without an unpredictable branch
+        same = True
+        if c.is_conditional:  # most components skip all these tests at once
+            if c.hidden:
+                out, column = model.scratch, c.column
+            if c.tie_view >= 0:
+                if not admits(graph.views, c.tie_view, i, j):
+                    continue
+                present = contains(graph, c.origin + i, j)
+            if c.within >= 0:
+                same = codes[c.within + i] == codes[c.within + j]
+            slot = codes[c.slots + node] if c.slots >= 0 else 0
+            if c.cells >= 0:
+                cell = codes[c.cells + node] + codes[c.cells + n + other]
+                slot = codes[c.cells + cell]
+            if slot < 0 or not (same or c.kind == COUNT):
+                continue
+            column += slot * c.width
+        if c.kind == PARTNERS:
+            found = _partners(c, graph, model, node, other, present, found, out, column)
+        elif c.kind == COUNT:  # counts the tie itself, without an unpredictable branch
             out[column] += same
-        elif not same:
-            continue
         elif c.kind == NODE_SUM:  # the numbers are n for senders, then n for receivers
             out[column] += x[c.numbers + i] + x[c.numbers + n + j]
-        elif c.kind == PARTNERS:
-            found = _partners(c, graph, model, node, other, present, found, out, column)
         elif c.kind == OWN_PARTNERS:
             found = _own_partners(c, graph, x, i, j, found, out, column)
         elif c.kind == DEGREES:
@@ -238,18 +240,22 @@ def _partners(
     `node` shares with each third node that has `other` in its `other_layer`. With
     `groups`, only third nodes of the same group as `node` count.
     """
-    x, codes, groups = model.numbers, model.codes, c.groups
     if graph.mutual and c.layer == c.origin + graph.mutual:  # the tie must be returned
         i, j = (other, node) if c.end == HEAD else (node, other)
         if not contains(graph, c.origin + j, i):
             return found
     candidates, ties = c.reverse_layer + other, c.tie_layer + node
-    thirds, position = graph.lists, graph.rows[ROW_SIZE * candidates]
-    stop = position + graph.rows[ROW_SIZE * candidates + DEGREE]
     if c.pairs == TIED:
         found = _intersect(graph, candidates, ties, found)
+        if not found[1]:  # as for most pairs of a sparse graph
+            return found
         thirds, position, stop = graph.found, 0, found[1]
+    else:
+        thirds, position = graph.lists, graph.rows[ROW_SIZE * candidates]
+        stop = position + graph.rows[ROW_SIZE * candidates + DEGREE]
+    x, codes, groups = model.numbers, model.codes, c.groups
     total, width, skips_ties = 0.0, c.width, c.pairs == UNTIED
+    own, layer = c.layer + node, c.other_layer
     while position < stop:
         third = np.int64(thirds[position])
         position += 1
@@ -257,7 +263,7 @@ def _partners(
             continue
         if groups >= 0 and codes[groups + third] != codes[groups + node]:
             continue
-        shared = count_common(graph, c.layer + node, c.other_layer + third, found[1])
+        shared = count_common(graph, own, layer + third, found[1])
         row = c.numbers + (shared - present) * width
         total += x[row + width] - x[row]  # the first column is summed in a register
         if width > 1:

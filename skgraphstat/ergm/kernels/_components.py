@@ -51,8 +51,10 @@ class TermComponent:
     source: int = 0  # the first of the scratch columns that PRODUCTS reads
     tie_view: TieView | None = None  # what it counts in, if not the whole graph
     origin: int = 0  # that view's first row, which packing adds to each layer
+    is_conditional: bool = False  # set by packing, if any of `_CONDITIONS` is given
 
 
+_CONDITIONS = "within", "slots", "cells", "tie_view"
 COMPONENT_RECORD = np.dtype([(f.name, np.int64) for f in fields(TermComponent)], True)
 
 
@@ -88,6 +90,8 @@ def pack(
             "function": None,
             "numbers": numbers.add(c.numbers),
         }
+        conditions = [record[name] is not None for name in _CONDITIONS]
+        record["is_conditional"] = c.hidden or any(conditions)
         for name in "codes", "within", "slots", "cells", "groups":
             record[name] = codes.add(record[name])
         if c.tie_view is not None:
