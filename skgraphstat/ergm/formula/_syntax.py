@@ -16,7 +16,7 @@ MAX_DEPTH = 50  # of nested brackets and operators
 _TOKEN = re.compile(
     r"""(?P<space>[\s\ufeff\u200b]+|\#[^\n]*)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
-    |(?P<name>(?:[^\W\d]|\.)[\w.$]*|`[^`\n]*`)
+    |(?P<name>(?:[^\W\d]|\.)(?:[\w.$]|\[\[[1-9][0-9]*\]\])*|`[^`\n]*`)
     |(?P<text>"[^"\n]*"|'[^'\n]*'
         |[\u201c\u201d][^\u201c\u201d\n]*[\u201c\u201d]
         |[\u2018\u2019][^\u2018\u2019\n]*[\u2018\u2019])
@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _NETWORK = re.compile(r"[\s\ufeff]*[\w.$\[\]\"'`]+\s*(?=[~\u223c])")  # d$nets[[1]] ~
-_CALL = re.compile(r"\b\w*ergm\s*\(")
+_CALL = re.compile(r"\b(?:b|s?t)?ergm\s*\(")
 _SYNONYMS = {"**": "^", "\u2212": "-", "\u223c": "~"}  # the last two come from PDFs
 
 COMPARISONS = "==", "!=", "<", "<=", ">", ">="
@@ -76,7 +76,9 @@ class SyntaxTree:
                 return f'"{self.text}"'
             case "name":
                 return (
-                    f"`{self.text}`" if re.search(r"[^\w.$]", self.text) else self.text
+                    f"`{self.text}`"
+                    if re.search(r"[^\w.$\[\]]", self.text)
+                    else self.text
                 )
             case "prefix":
                 return self.text + parts[0]
@@ -188,7 +190,9 @@ class _SyntaxReader:
         else:
             tree = token
         if self.symbol() == "[":
-            self.fail("a formula cannot index. Name that element in variables={...}")
+            self.fail(
+                "a formula cannot index, except as x[[1]]. Name this in variables="
+            )
         return tree
 
     def call(self, name: str, closing: str, position: int, depth: int) -> SyntaxTree:

@@ -198,19 +198,32 @@ def admits(views: Any, view: int, i: int, j: int) -> bool:
 
 
 @helper
+def _switch_layers(
+    graph: NeighborLists, origin: int, i: int, j: int, tied: int
+) -> bool:
+    full = _switch_member(graph, origin + i, j, tied)
+    full |= _switch_member(graph, origin + graph.incoming + j, i, tied)
+    if graph.mutual and contains(graph, origin + j, i):
+        full |= _switch_member(graph, origin + graph.mutual + i, j, tied)
+        full |= _switch_member(graph, origin + graph.mutual + j, i, tied)
+    return full
+
+
+@kernel(inner=True, allocates=False)
+def _switch_views(graph: NeighborLists, i: int, j: int) -> bool:
+    full, view = False, graph.views[NEXT]
+    while view:
+        if admits(graph.views, view, i, j):
+            origin = graph.views[view + ORIGIN]
+            full |= _switch_layers(graph, origin, i, j, contains(graph, origin + i, j))
+        view = graph.views[view + NEXT]
+    return full
+
+
+@helper
 def switch(graph: NeighborLists, i: int, j: int, present: int) -> bool:
     """Remove the tie if it is `present`, or add it. Return whether a row is full."""
-    full, view, origin = False, np.int64(0), np.int64(0)
-    while True:  # the graph itself, and then each view that follows this pair
-        full |= _switch_member(graph, origin + i, j, present)
-        full |= _switch_member(graph, origin + graph.incoming + j, i, present)
-        if graph.mutual and contains(graph, origin + j, i):
-            full |= _switch_member(graph, origin + graph.mutual + i, j, present)
-            full |= _switch_member(graph, origin + graph.mutual + j, i, present)
-        view = graph.views[view + NEXT]
-        while view and not admits(graph.views, view, i, j):
-            view = graph.views[view + NEXT]
-        if not view:
-            return full
-        origin = graph.views[view + ORIGIN]
-        present = contains(graph, origin + i, j)
+    full = _switch_layers(graph, np.int64(0), i, j, present)
+    if graph.views[NEXT]:
+        full |= _switch_views(graph, i, j)
+    return full

@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import math
-import operator
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -266,13 +265,21 @@ def with_variables(terms: Iterable[Term], variables: Any) -> list[Term]:
         return terms
     text, named = repr(terms), {}
     for name in {
-        *re.findall(r"[\w.$]+", text),
+        *re.findall(r"[\w.](?:[\w.$]|\[\[\d+\]\])*", text),
         *re.findall(r"[`'\"](.*?)[`'\"]", text),
     }:
         with contextlib.suppress(LookupError, TypeError):  # it is not a variable
-            path = [name] if name in variables else name.split("$")  # as in R's d$x
-            named[name] = copy.deepcopy(reduce(operator.getitem, path, variables))
+            path = [name] if name in variables else re.split(r"\$|(?=\[\[)", name)
+            named[name] = copy.deepcopy(reduce(_member, path, variables))
     return [term.altered(_variables=named) for term in terms]
+
+
+def _member(holder: Any, key: str) -> Any:
+    """Take one step of R's ``d$x`` or ``nets[[1]]``, which counts from 1."""
+    position = re.fullmatch(r"\[\[([1-9][0-9]*)\]\]", key)
+    if position and isinstance(holder, list | tuple):
+        return holder[int(position[1]) - 1]
+    return holder[key]
 
 
 def bind(term: Term, data: TermData) -> BoundTerm:

@@ -74,7 +74,7 @@ def test_spellings(text, terms):
         ("ergm(net ~ edges)", "only the formula inside"),
         ("fit <- ergm(net ~ edges, verbose=TRUE)", "only the formula inside"),
         ("nodecov(~rank(age))", "Compute this first"),
-        ("edgecov(nets[[1]])", "cannot index"),
+        ("edgecov(nets[1])", "cannot index"),
         ("edges - triangle", r"expected \+"),
         ("edges + nodecov('a') - triangle", r"expected \+"),
         ("edges" + " * edges" * 40, "product is past the limit"),

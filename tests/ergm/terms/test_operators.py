@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -78,6 +79,7 @@ def test_a_fit_with_operators_equals_the_exact_mle():
     assert len(scan_pairs.signatures) == len(run_chain.signatures) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*end of their range")
 def test_a_decay_is_estimated_inside_an_operator():
     graph = as_graph(nx.karate_club_graph(), weight=None)
     plain = LogisticERGM("edges + gwesp", "mple").fit(graph)
@@ -125,3 +127,21 @@ def test_an_offset_of_n_is_added_to_the_coefficient():
 def test_faults_are_named(formula, message):
     with pytest.raises(ValueError, match=message):
         statistics(graphs_of("several"), formula)
+
+
+def test_households_equal_ergm_multi(shared_data):
+    nodes = pd.read_csv(shared_data / "households/nodes.csv", index_col="id")
+    ties = nx.Graph(pd.read_csv(shared_data / "households/edges.csv").values.tolist())
+    graphs = []
+    for _, members in nodes.groupby("household"):
+        G = nx.Graph(weekday=members["weekday"].iloc[0])
+        G.add_nodes_from(members.to_dict("index").items())
+        G.add_edges_from(ties.subgraph(G).edges)
+        graphs.append(G)
+    formula = """N(~edges, ~log(n) + weekday)
+        + N(~nodematch("role") + nodefactor("role", levels="Mother"))"""
+    model = LogisticERGM(formula).fit(graphs)
+    expected = [3.86560, -0.53970, -0.67770, -0.81182, 0.62835]
+    np.testing.assert_allclose(model.coef_, expected, atol=1e-4)
+    expected = [0.69583, 0.44301, 0.22076, 0.20705, 0.22817]
+    np.testing.assert_allclose(model.stderr_, expected, atol=1e-3)

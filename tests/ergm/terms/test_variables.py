@@ -16,9 +16,9 @@ DISTANCE = np.array([[0, 1, 10], [1, 0, 100], [10, 100, 0]])
 def test_names_come_from_variables_and_then_from_the_graph():
     G = nx.karate_club_graph()
     expected = statistics(G, 'gwesp(0.5, TRUE) + degree(1:3) + nodematch("club")')
-    formula = "gwesp(decay / 2, TRUE) + degree(1:d$most) + nodematch(which)"
+    formula = "gwesp(decay / 2, TRUE) + degree(1:d$most[[2]]) + nodematch(which)"
     G.graph.update(decay=1, which="size")
-    variables = {"d": {"most": 3}, "which": "club", "unused": nx}
+    variables = {"d": {"most": [9, 3]}, "which": "club", "unused": nx}
     assert statistics(G, formula, variables=variables).equals(expected)
     with pytest.raises(TypeError, match="variables must be a dict"):
         statistics(G, formula, variables=[1])
