@@ -37,3 +37,8 @@ fifth of the pairs unobserved (100 graphs).
 ``gwesp`` on 100,000 nodes and 500,000 ties in 5.6 s and 0.42 GB, within
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
 errors repeat that calculation on 32 simulated graphs.
+
+``python -m benchmarks.ergm.terms`` generates 1,193 formulas across the terms, operators
+and their arguments, for undirected, directed and two-mode graphs and for a list of
+graphs. The names and values of 1,186 equal those of ``summary`` in ergm 4.12.0. The
+other seven are differences that :doc:`/from_r` lists.
