@@ -14,6 +14,7 @@ import numpy as np
 
 from ..._runtime import kernel
 from .._data import CSR, GraphData, check_size
+from ._labels import all_whole
 
 # Two weights whose relative difference is below this are taken to differ only by
 # rounding error. The tolerance is wide enough for single precision.
@@ -195,7 +196,8 @@ def _merge_directions(pairs: _SortedPairs, check: bool) -> _SortedPairs:
     if weights is not None:
         # Halving the weights keeps their difference from overflowing.
         one, other = weights[mutual] / 2, weights[mutual + 1] / 2
-        n_unequal = int(np.count_nonzero(abs(one - other) > ROUNDING * abs(one)))
+        rounding = 0 if all_whole(weights) else ROUNDING  # Counts are exact.
+        n_unequal = int(np.count_nonzero(abs(one - other) > rounding * abs(one)))
     if check and (n_mutual < n_pairs or n_unequal):
         found = f"{n_mutual:,} of the {n_pairs:,} pairs are listed both ways"
         found += f", {n_unequal:,} with unequal weights" if n_unequal else ""

@@ -20,7 +20,10 @@ def from_networkx(G: nx.Graph, directed: bool | None, weight: str | None) -> Gra
     """Convert any kind of networkx graph, keeping the order of its nodes."""
     labels = list(G)
     sources, targets, records = _networkx_edges(G, labels)
-    edges = weighted_edges(sources, targets, _columns(records), weight, labels)
+    columns = _columns(records)
+    if "weight" in columns:  # networkx defines an edge without a weight to weigh 1.
+        columns["weight"] = [1 if x is None else x for x in columns["weight"]]
+    edges = weighted_edges(sources, targets, columns, weight, labels)
     parts = {
         "nodes": labels,
         "node_data": _columns([record for _, record in G.nodes(data=True)]),
@@ -93,7 +96,7 @@ def weighted_edges(
     weight: str | None,
     labels: Any,
 ) -> EdgeArrays:
-    """Split edge attributes into the weights and the rest. A missing weight is 1."""
+    """Split edge attributes into the weights and the rest."""
     if weight not in (None, "weight", *columns) and len(sources):
         raise ValueError(
             f"weight={weight!r}, but no edge has that attribute. The edges have "
@@ -103,7 +106,13 @@ def weighted_edges(
     values, weights = columns.pop(weight or "weight", None), None
     columns.pop("weight", None)
     if values is not None:
-        values = [1 if value is None else value for value in values]
+        for row in [i for i, value in enumerate(values) if value is None]:
+            if weight is not None:
+                raise ValueError(
+                    f"The edge {name_pair(labels, sources[row], targets[row])} has no "
+                    f"{weight}, though others have. Give it one, or pass weight=None."
+                )
+            values[row] = 1
         try:
             weights = np.fromiter(values, np.float64, len(values))
         except (TypeError, ValueError, OverflowError):

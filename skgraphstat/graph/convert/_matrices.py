@@ -14,6 +14,7 @@ from ._labels import all_whole
 # Entries below this fraction of a typical large entry may be zeros with rounding error,
 # in double and in single precision.
 DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
+SINGLE_WHOLE = 2**23
 
 
 def from_matrix(
@@ -157,6 +158,9 @@ def _symmetrized(csr: CSR, noise: float) -> CSR | None:
     elif not _close(values[:64], opposite[:64], floor).all():
         return None
 
+    # Counts are exact, however large. In single precision every large number is whole.
+    if (noise == DOUBLE_NOISE or sizes.min() < SINGLE_WHOLE) and all_whole(values):
+        return None
     means = np.where(values != opposite, values / 2 + opposite / 2, values)
     far = ~_close(values, opposite, 0.0)
     if not far.any():

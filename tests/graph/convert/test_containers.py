@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import igraph
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -70,3 +71,22 @@ def test_masked_pairs_are_unobserved(X):
 
 def test_a_mask_that_hides_nothing_changes_nothing():
     assert check_graph(np.ma.array(MASKED.data)).n_edges == 2
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+def test_large_counts_that_differ_are_not_rounding_error(dtype):
+    flows = np.array([[0, 10**7], [10**7 + 5, 0]], dtype)
+    assert as_graph(flows).directed
+    listed = pd.DataFrame({"from": [0, 1], "to": [1, 0], "weight": flows.sum(axis=1)})
+    with pytest.raises(ValueError, match="unequal weights"):
+        as_graph(listed)
+
+
+def test_only_networkx_has_a_default_weight():
+    G = nx.Graph([(0, 1, {"weight": 50, "calls": 3}), (1, 2)])
+    assert as_graph(G).edges["weight"].tolist() == [50, 1]
+    other = igraph.Graph.from_networkx(G)
+    for graph, name in [(G, "calls"), (as_graph(G), "calls"), (other, "weight")]:
+        with pytest.raises(ValueError, match=rf"\(1, 2\) has no {name}"):
+            as_graph(graph, weight=name)
+        assert as_graph(graph, weight=None).n_edges == 2
