@@ -98,6 +98,8 @@ def modes_of(values: Any) -> np.ndarray | None:
     known = column.notna().to_numpy()
     texts = as_text(pd.Index(column[known], tupleize_cols=False))
     used = sorted(set(texts))
+    if used in (["0"], ["1"]) and not known.all():  # Only one side has been marked.
+        used = ["0", "1"]
     if len(used) != 2:
         return None
     modes = np.full(len(column), -1, dtype=np.int8)

@@ -74,6 +74,8 @@ def join_roster(graph: GraphData, nodes: Any, numbered: bool = False) -> GraphDa
     if nodes is None:
         return graph
     labels = graph.nodes
+    if graph.modes is not None and graph._nodes is not None and not numbered:
+        nodes, labels = _paired_with_modes(as_pandas(nodes), labels, graph.modes)
     if graph._nodes is not None and not numbered:
         roster, rows = match_roster(nodes, labels)
     else:
@@ -103,6 +105,39 @@ def join_roster(graph: GraphData, nodes: Any, numbered: bool = False) -> GraphDa
     edges = listed_edges(graph)
     edges = replace(edges, sources=rows[edges.sources], targets=rows[edges.targets])
     return assemble(n_nodes, edges, graph.directed, **parts)
+
+
+def _paired_with_modes(
+    nodes: Any, labels: pd.Index, modes: np.ndarray
+) -> tuple[Any, pd.Index]:
+    """Label a roster and its graph by (mode, id), if the modes share ids in either."""
+    table = nodes if isinstance(nodes, pd.DataFrame) else pd.DataFrame()
+    names = {column_key(name): name for name in table}
+    id_name = next((names[k] for k in (*ID_NAMES, *LIKELY_NAMES) if k in names), None)
+    ids = as_index(table.index if id_name is None else table[id_name]).tolist()
+    sides, own = modes.tolist(), labels.tolist()
+    paired = all(
+        isinstance(x, tuple) and len(x) == 2 and x[0] == mode
+        for x, mode in zip(own, sides, strict=True)
+    )
+    if not ids or isinstance(ids[0], tuple) or not (paired or len(set(ids)) < len(ids)):
+        return nodes, labels
+    columns = [table[names[key]] for key in MODE_NAMES if key in names]
+    column = next((x for x in columns if x.isin([0, 1]).all()), None)
+    if column is None:
+        raise ValueError(
+            "An id occurs twice among these nodes. If it names a node of each mode, "
+            "give the roster a column 'id', and a column 'bipartite' with 0 for every "
+            "source or row and 1 for every target or column."
+        )
+    # As text, a roster's ids match one mode's numbers beside the other's names.
+    own = [x[1] for x in own] if paired else own
+    pairs = list(zip(sides, own, strict=True))
+    known = {(mode, str(x)): (mode, x) for mode, x in pairs}
+    listed = zip(column.astype(int).tolist(), ids, strict=True)
+    index = as_index([known.get((mode, str(x)), (mode, x)) for mode, x in listed])
+    attributes = table.drop(columns=[] if id_name is None else id_name)
+    return attributes.set_axis(index), as_index(pairs)
 
 
 def _match_row_numbers(nodes: Any, n_nodes: int) -> tuple[Roster, np.ndarray]:

@@ -90,3 +90,25 @@ def test_an_attribute_becomes_the_weight_in_networkx():
     assert graph.to_networkx(weight=None).degree("z", weight="weight") == 2
     with pytest.raises(ValueError, match=r"weight='kind'.*'r'"):
         graph.to_networkx(weight="kind")
+
+
+@pytest.mark.parametrize("items", [[1, 2, 1], [3, 4, 3], ["3", "x", "3"]])
+def test_a_roster_tells_shared_ids_apart_by_mode(items):
+    ratings = pd.DataFrame({"source": [1, 1, 2], "target": items})
+    ids, modes = [*items[:2], 1, 2, 3], [1, 1, 0, 0, 0]
+    if items[1] == "x":
+        ids = list(map(str, ids))
+    roster = pd.DataFrame({"id": ids, "bipartite": modes, "x": range(5)})
+    graph = as_graph(ratings, bipartite=True, nodes=roster)
+    assert graph.modes.tolist() == modes
+    assert graph.node_data["x"].tolist() == [0, 1, 2, 3, 4]
+    assert graph.adjacency.sum(axis=1).tolist() == [2, 1, 2, 1, 0]
+    with pytest.raises(ValueError, match="column 'bipartite' with 0"):
+        as_graph(ratings, bipartite=True, nodes=roster.drop(columns="bipartite"))
+
+
+def test_marking_only_one_mode_is_an_error():
+    G = nx.Graph([("Ann", "party"), ("Bo", "party")])
+    G.add_nodes_from(["Ann", "Bo"], bipartite=0)
+    with pytest.raises(ValueError, match="'party' has no mode"):
+        as_graph(G)
