@@ -98,8 +98,10 @@ class Dyads:
 
     @property
     def ties(self) -> np.ndarray:
-        edges = np.column_stack(self.graph.edge_index()[:2])
-        return np.isin(self._rank(self._rows()), self._rank(edges)).astype(int)
+        sources, targets = self._rows().T
+        if not len(sources):
+            return np.empty(0, dtype=int)
+        return (np.ravel(self.graph.adjacency[sources, targets]) != 0).astype(int)
 
     @property
     def _is_whole(self) -> bool:
