@@ -18,7 +18,12 @@ from ._modes import from_incidence, with_declared_modes, with_square_covariates
 from ._rosters import join_roster
 from .tables._edge_columns import TableOptions, edge_columns, sample_of
 from .tables._edge_lists import from_edge_list
-from .tables._matrix_layout import incidence_matrix, incidence_start, labelled_matrix
+from .tables._matrix_layout import (
+    from_adjacency_table,
+    from_incidence_table,
+    incidence_start,
+    labelled_matrix,
+)
 
 
 def as_graph(
@@ -136,14 +141,12 @@ def as_graph(
 def _from_table(table: pd.DataFrame, options: TableOptions) -> GraphData:
     """Convert a DataFrame, which may be a matrix or an edge list."""
     names, sample = list(table.columns), partial(sample_of, table)
-    directed, weight = options.directed, None if options.weight is None else "weight"
     if options.bipartite and not options.names_ends:
         indexed = any(table.index.names) or table.index.dtype.kind not in "iu"
         if (start := incidence_start(names, sample(), indexed)) is not None:
-            graph = from_incidence(*incidence_matrix(table, start), directed, weight)
-            return join_roster(graph, options.nodes)
+            return from_incidence_table(table, start, options)
     elif not options.names_ends and (matrix := labelled_matrix(table)) is not None:
-        return join_roster(from_matrix(*matrix, directed, weight), options.nodes)
+        return from_adjacency_table(*matrix, options)
     headed = names != list(range(len(names)))
     return from_edge_list(table, edge_columns(names, sample, options, headed), options)
 

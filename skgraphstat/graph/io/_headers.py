@@ -144,7 +144,8 @@ def _names(table: TextTable, first: TextRow, rest: list[TextRow]) -> list[str]:
     names[0] = names[0].lstrip("#%") if named_ends(names) else names[0]
     if all(len(row.fields) == len(names) + 1 for row in rest) and any(column(rest, -1)):
         quoted = table.head.split("\n", rest[0].line)[rest[0].line - 1].startswith('"')
-        if quoted or counts_up(labels) or set(labels) <= set(names):
+        cells = len(names) > 2 and kind_of(labels) == "text" != kind_of(column(rest, 1))
+        if quoted or cells or counts_up(labels) or set(labels) <= set(names):
             names.insert(0, "")
     while len(names) > 1 and not names[-1] and not any(column(rest, len(names) - 1)):
         names.pop()

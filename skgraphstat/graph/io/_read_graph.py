@@ -1,8 +1,4 @@
-"""`read_graph`, which recognises a file's format and calls the reader for it.
-
-To add a format, write its reader in a file of this folder, add the pattern that
-identifies it to `SIGNATURES`, and call the reader from `_read_format`.
-"""
+"""`read_graph`, which recognises a file's format and calls the reader for it."""
 
 import bz2
 import gzip
@@ -250,7 +246,7 @@ def _read_delimited(
     stated = None if snap is None else not snap[1]
     if konect := KONECT.fullmatch("".join(table.preamble[:1])):
         table, header = TextTable(blocks, " "), False
-        stated, two_mode = konect[1] == "asym", konect[1] == "bip"
+        stated, two_mode = konect[1].lower() == "asym", konect[1].lower() == "bip"
         options = replace(
             options, source=0, target=1, bipartite=two_mode or given.bipartite
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..convert._assemble import warn
-from ..convert.tables._edge_columns import NUMBER
+from ..convert.tables._edge_columns import MISSING, NUMBER
 from ._delimited import typed_ids
 
 # An id that is not a number is out of place among this many that are, for each of it.
@@ -35,6 +35,7 @@ def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
         text for text in labels.tolist() if not (text.isdigit() and text.isascii())
     ]
     strays = words if (ODDS + 1) * len(words) <= len(labels) else []
+    strays += words if set(words) <= set(MISSING) and len(labels) > 3 else []
     marked = [text for text in words if text[:1] in "#%"]
     if 2 * len(marked) <= len(words):  # A row may have been commented out.
         strays += [text for text in marked if text[1:] in labels]
@@ -59,6 +60,19 @@ def refuse_stray_rows(ids: list[pd.Series], name_row: Callable[[int], str]) -> N
         raise ValueError(
             f"{name_row(len(ids[0]) - 1)} starts with {last!r}, like a sum or a note. "
             "Remove it or, if that is a node, move it away from the end."
+        )
+
+
+def refuse_counts(edges: pd.DataFrame) -> None:
+    """Refuse a first row that holds the numbers of nodes and of the other rows."""
+    first, n_rest = edges.iloc[0].tolist(), len(edges) - 1
+    numeric = all(dtype.kind == "i" for dtype in edges.dtypes.iloc[:2])
+    if not numeric or first[-1] != n_rest or n_rest < 3:
+        return
+    if first[0] - edges.iloc[1:, :2].to_numpy().max() in (0, 1):  # Ids start at 0 or 1.
+        raise ValueError(
+            "The first row could count the nodes and edges. Remove it if it does, and "
+            "pass header=False if it is an edge."
         )
 
 

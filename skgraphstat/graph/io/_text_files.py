@@ -10,19 +10,19 @@ import pandas as pd
 from .._data import GraphData
 from ..convert._assemble import warn
 from ..convert._labels import as_text, column_key
-from ..convert._matrices import from_matrix
-from ..convert._modes import from_incidence
-from ..convert._rosters import ID_NAMES, LIKELY_NAMES, join_roster
+from ..convert._rosters import ID_NAMES, LIKELY_NAMES
 from ..convert.tables._edge_columns import TableOptions, edge_columns, kind_of
 from ..convert.tables._edge_lists import from_edge_list
 from ..convert.tables._matrix_layout import (
-    incidence_matrix,
+    from_adjacency_table,
+    from_incidence_table,
     incidence_start,
     labelled_matrix,
+    refuse_blanks_for_zeros,
 )
 from ._delimited import Blocks, TextTable, column, columns, typed_ids
 from ._headers import graph_header, roster_header
-from ._slips import checked_ids, refuse_stray_rows, warn_of_typos
+from ._slips import checked_ids, refuse_counts, refuse_stray_rows, warn_of_typos
 
 
 def read_text_graph(
@@ -53,6 +53,8 @@ def read_text_graph(
         found = edge_columns(names, lambda: values, options, headed)
         edges = read(ends := [found.source, *found.targets])
         refuse_stray_rows([edges.iloc[:, i] for i in ends], name_row)
+        if header is None and not headed:
+            refuse_counts(edges)
         tidy = partial(checked_ids, listed=options.nodes is not None)
         graph = from_edge_list(edges, found, options, tidy, name_row)
     for line in sorted(table.row_like_comments.difference(table.preamble))[:1]:
@@ -110,33 +112,24 @@ def _matrix(
     frame: pd.DataFrame, start: int, headed: bool, options: TableOptions
 ) -> GraphData | None:
     """Convert a table that may be a matrix, or return None if it is an edge list."""
-    directed, weight = options.directed, None if options.weight is None else "weight"
     if start:
         frame.isetitem(0, _typed(frame.iloc[:, 0].fillna("")))
     if options.bipartite:
-        matrix: Any = incidence_matrix(frame, start)
-    elif (matrix := labelled_matrix(frame)) is None:
+        names = (
+            _typed(frame.columns[start:]) if headed else range(frame.shape[1] - start)
+        )
+        frame.columns = pd.Index([*frame.columns[:start], *names])
+        return from_incidence_table(frame, start, options)
+    if (matrix := labelled_matrix(frame)) is None:
         return None
     cells, labels = matrix
-    gaps = np.isnan(cells)
-    if not options.bipartite:
-        np.fill_diagonal(gaps, False)
-        lower = np.tri(len(cells), k=-1, dtype=bool)
-        if len(cells) > 2 and any((gaps == half).all() for half in (lower, lower.T)):
-            cells, gaps = np.where(gaps, cells.T, cells), gaps & False  # Half is typed.
-    if gaps.any() and not (cells == 0).any():
-        raise ValueError(
-            "The matrix has blank cells and no zeros. A blank is an unobserved pair, "
-            "so write 0 where there is no edge."
-        )
-    if options.bipartite:
-        sides = (_typed(labels[0]), _typed(labels[1])) if headed or start else None
-        graph = from_incidence(cells, sides, directed, weight)
-        refuse_stray_rows([frame.iloc[:, 0]], lambda _: "The last row")
-        refuse_stray_rows([pd.Series(frame.columns)], lambda _: "The last column")
-    else:
-        graph = from_matrix(cells, _typed(labels) if headed else None, directed, weight)
-    return join_roster(graph, options.nodes)
+    gaps, lower = np.isnan(cells), np.tri(len(cells), k=-1, dtype=bool)
+    np.fill_diagonal(gaps, False)
+    if len(cells) > 2 and any((gaps == half).all() for half in (lower, lower.T)):
+        cells = np.where(gaps, cells.T, cells)  # Only one half was typed.
+    elif gaps.any():
+        refuse_blanks_for_zeros(cells)
+    return from_adjacency_table(cells, _typed(labels) if headed else None, options)
 
 
 def _typed(labels: Any) -> pd.Index:

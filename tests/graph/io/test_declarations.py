@@ -246,10 +246,10 @@ def test_a_spreadsheet_is_named(read):
     [
         (",x,y,z\na,1,0,0\nb,0,?,0\nc,0,0,1\n", r"'\?' in row 'b', column 'y'"),
         (",x,y,z\na,1,,\nb,,2,\n", "write 0"),
-        (",x,y,z\na,1,0,0\nb,0,2,0\nTotal,1,2,0\n", "last row.*'Total'"),
-        (",x,y,Total\na,1,0,1\nb,0,2,2\n", "last column.*'Total'"),
+        (",x,y,z\na,1,0,0\nb,0,2,0\nTotal,1,2,0\n", "row 'Total'"),
+        (",x,y,Total\na,1,0,1\nb,0,2,2\n", "column 'Total'"),
         (",x,y,z\na,1,0,0\na,0,2,0\nb,0,0,1\n", "two rows labelled 'a'"),
-        ("genus,species,x,y\nApis,sp,1,0\nBombus,sp,0,2\n", "one column of labels"),
+        ("genus,species,x,y\nApis,sp,1,0\nBombus,sp,0,2\n", "one column of names"),
         ("plot,w,x,y\n11,0,0,1\n12,0,1,0\n13,1,0,0\n14,0,0,1\n", "Call it id"),
     ],
 )

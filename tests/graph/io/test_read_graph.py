@@ -231,7 +231,7 @@ def test_what_is_ambiguous_takes_an_option(read, text, options, expected):
         ("".join(f"{t + 50} {t % 9} {t % 7}\n" for t in range(30)), "column 2 could"),
         ("Ann,Bo,Cy\nBo,Cy,Di\nCy,Di\nDi,Ed,Ann\n", "target may be a list"),
         ("id,name,age,years\n1,Ann,30,5\n2,Bo,40,6\n", "source= and target="),
-        ("1 -- 2\n2 -- 3\n3 -- 4\n", "'--' does not look like a node"),
+        ("1 -- 2\n2 -- 3\n3 -- 4\n", "source= and target="),
         ("| from | to |\n|---|---|\n| a | b |\n", "'---' does not look like"),
         ("(1, 2)\n(1, 3)\n", "does not look like a node"),
         ("from,to\n1.23457E+11,5\n", "rounded by a spreadsheet"),

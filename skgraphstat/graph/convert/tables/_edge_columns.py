@@ -43,6 +43,8 @@ SAMPLE_ROWS = 1000
 MAX_UNNAMED_COLUMNS = 5
 # In fewer rows than this, a column may be in order by chance.
 MIN_ORDERED_ROWS = 10
+# Two columns hold the same ids if they have more than these shares of them in common.
+SOME_SHARED, MOST_SHARED = 0.1, 0.5
 
 # Returns the values of each column in some rows, as text, with "" for a blank.
 Sample = Callable[[], list[list[str]]]
@@ -62,6 +64,11 @@ class TableOptions:
     @property
     def names_ends(self) -> bool:
         return self.source is not None or self.target is not None
+
+    @property
+    def cell_weight(self) -> str | None:
+        """The `weight` for a matrix, whose cells have no name."""
+        return None if self.weight is None else "weight"
 
     @property
     def lists_targets(self) -> bool:
@@ -85,6 +92,16 @@ def edge_columns(
         ends = _given_ends(names, options, weight)
     else:
         ends = list(named_ends(names) or ())
+        if ends and f"{column_key(names[ends[1]])}2" in map(column_key, names):
+            raise ValueError(
+                f"The column {names[ends[1]]!r} may be the first of several targets. "
+                f"Pass source= and target=, which may be a list, from {list(names)}."
+            )
+    if len(ends) > 2 and weight is not None and options.weight == "weight":
+        raise ValueError(
+            f"The column {names[weight]!r} could describe a row's node or weigh its "
+            f"nominations. Pass weight={weight} if it weighs them, or else weight=None."
+        )
     labels, third = names if headed else range(len(names)), []
     if weight is None and not headed and len(names) > 2 and set(ends) <= {0, 1}:
         first, second, values, *_ = sample()
@@ -116,9 +133,9 @@ def unknown_ends(names: Sequence[Any], reason: str) -> ValueError:
         f"None of the {len(names):,} columns ({listed}) is named as an edge's end, and "
         f"{reason}. For an edge list, give as_graph or read_graph source= and target=, "
         "as names or as positions from 0; target may be a list. An incidence matrix "
-        "needs bipartite=True, and one row and one column of labels around its "
-        "numbers. For a table of measurements, build a graph with CorrelationNetwork "
-        "or GraphicalLassoNetwork."
+        "needs bipartite=True, only numbers as cells, and one row and one column of "
+        "names with a blank corner, or a named index. For a table of measurements, "
+        "build a graph with CorrelationNetwork or GraphicalLassoNetwork."
     )
 
 
@@ -185,15 +202,23 @@ def _given_ends(
 
 
 def _third_may_be_an_end(first: list[str], second: list[str], third: list[str]) -> bool:
-    """Tell whether the first column counts rows, or the third repeats the second's ids.
+    """Tell whether the first column counts rows, or the third repeats another's ids.
 
-    Any two columns of small integers share some values, so most must be shared.
+    Any two columns of small integers share some values, so most must be shared, unless
+    the first two columns share none, as in "time i j" or "i relation j".
     """
-    if kind_of(third) != "integer" or kind_of(second) != "integer":
+    if kind_of(third) != "integer":
         return False
-    shared, either = set(second) & set(third), set(second) | set(third)
+    if kind_of(second) != "integer":
+        return kind_of(first) == "integer" and _overlap(first, third) > SOME_SHARED
     counter = len(first) >= MIN_ORDERED_ROWS and counts_up(first)
-    return counter or 2 * len(shared) > len(either) > 3
+    least = MOST_SHARED if _overlap(first, second) else SOME_SHARED
+    return counter or (len({*second, *third}) > 3 and _overlap(second, third) > least)
+
+
+def _overlap(one: list[str], other: list[str]) -> float:
+    """Return the share of two columns' distinct values that are in both."""
+    return len(set(one) & set(other)) / len({*one, *other})
 
 
 def _holds_weights(texts: list[str], weight: str | int | None) -> bool:

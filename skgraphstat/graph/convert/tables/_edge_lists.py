@@ -14,6 +14,7 @@ from .._labels import as_index, as_text, column_key, is_blank
 from .._modes import joined_labels, sorted_modes
 from .._rosters import join_roster, match_roster
 from ._edge_columns import EdgeColumns, TableOptions
+from ._false_nodes import refuse_codes, refuse_lists, without_missing_marks
 from ._integer_ids import encode_integers
 
 # Converts the distinct ids of a file from text to labels.
@@ -30,13 +31,17 @@ def from_edge_list(
     name_row: Callable[[Any], str] = "Row {!r} of the edge list".format,
 ) -> GraphData:
     """Convert an edge list. `name_row` describes a row, given its index value."""
-    if len(columns.targets) > 1:
+    if (n_targets := len(columns.targets)) > 1:
         table, columns = _row_for_each_target(table, columns)
 
     def where(faulty: np.ndarray) -> str:
         return name_row(plain(table.index[faulty.argmax()]))
 
     sources, targets, parts = _ends(table, columns, options, tidy, where)
+    if options.nodes is None:
+        refuse_lists(parts["nodes"])
+        if options.lists_targets:
+            refuse_codes(sources, targets, parts["nodes"], n_targets)
     used = columns.source, *columns.targets, columns.weight
     attributes = {
         name: table.iloc[:, i].array
@@ -82,6 +87,8 @@ def _ends(
 ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
     """Return the ends as row numbers, with -1 for no nomination, and the nodes."""
     first, second = table.iloc[:, columns.source], table.iloc[:, columns.targets[0]]
+    if options.lists_targets:
+        second = without_missing_marks(first, second)
     parts: dict[str, Any] = {}
     if options.bipartite:
         sources, _, rows = _encode(first, first[:0], tidy)

@@ -1,4 +1,4 @@
-"""Recognise adjacency and incidence matrices among tables, and find their labels."""
+"""Recognise adjacency and incidence matrices among tables, and convert them."""
 
 import re
 from collections.abc import Sequence
@@ -8,17 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._data import GraphData
 from .._assemble import plain
 from .._labels import as_index, as_text, column_key, locate
-from .._rosters import ID_NAMES
+from .._matrices import from_matrix
+from .._modes import from_incidence
+from .._rosters import ID_NAMES, join_roster
 from ._edge_columns import (
     MISSING,
     NUMBER,
     WEIGHT_NAME,
+    TableOptions,
     kind_of,
     named_ends,
     unknown_ends,
 )
+from ._false_nodes import refuse_margins
 
 # In a table of numbers with at least this share of zeros and blanks, they are not ids.
 SPARSE_SHARE = 0.2
@@ -56,7 +61,7 @@ def incidence_start(
     if kinds[0] in ("text", "blank") and start:  # It could also be an edge's end.
         evidence = (n_columns > 2) + distinct + (sparse and n_columns > 1)
         return 1 if not key or evidence > 1 else None
-    if not start and distinct and sparse and n_columns > 3 and len(values[0]) > 3:
+    if not start and distinct and sparse and n_columns > 3 and len(values[0]) > 2:
         raise ValueError(
             f"The first column, {names[0]!r}, could hold row labels or cells. Call it "
             "id if it holds labels, and otherwise put labels in front of it."
@@ -70,15 +75,39 @@ def incidence_start(
     return None
 
 
-def incidence_matrix(
-    table: pd.DataFrame, start: int
-) -> tuple[np.ndarray, tuple[pd.Index, pd.Index] | None]:
-    """Return an incidence table's cells, and the labels of its rows and columns."""
+def from_incidence_table(
+    table: pd.DataFrame, start: int, options: TableOptions
+) -> GraphData:
+    """Convert an incidence table, whose cells begin at the column `start`."""
     if start:
         table = table.iloc[:, 1:].set_axis(as_index(table.iloc[:, 0]))
-    if all(axis.equals(pd.RangeIndex(len(axis))) for axis in table.axes):
-        return _values(table), None
-    return _values(table), (as_index(table.index), as_index(table.columns))
+    cells, sides = _values(table), None
+    refuse_blanks_for_zeros(cells)
+    if not all(axis.equals(pd.RangeIndex(len(axis))) for axis in table.axes):
+        sides = as_index(table.index), as_index(table.columns)
+        if options.nodes is None:
+            refuse_margins(cells, sides)
+    graph = from_incidence(cells, sides, options.directed, options.cell_weight)
+    return join_roster(graph, options.nodes)
+
+
+def from_adjacency_table(
+    cells: np.ndarray, labels: pd.Index | None, options: TableOptions
+) -> GraphData:
+    """Convert what `labelled_matrix` found."""
+    if labels is not None and options.nodes is None and cells.diagonal().any():
+        refuse_margins(cells, (labels, labels))  # A grand total is on the diagonal.
+    graph = from_matrix(cells, labels, options.directed, options.cell_weight)
+    return join_roster(graph, options.nodes)
+
+
+def refuse_blanks_for_zeros(cells: np.ndarray) -> None:
+    if np.isnan(cells).any() and cells.all():
+        raise ValueError(
+            "The matrix has blank cells and no zeros. A blank is an unobserved pair, "
+            "so write 0 where there is no edge, as fillna(0) does. If the blanks are "
+            "unobserved pairs, pass the cells as an array."
+        )
 
 
 def labelled_matrix(table: pd.DataFrame) -> tuple[np.ndarray, pd.Index | None] | None:
