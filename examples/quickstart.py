@@ -2,6 +2,7 @@
 
 python examples/quickstart.py
 python examples/quickstart.py edges.csv --nodes nodes.csv
+python examples/quickstart.py visits.csv --bipartite
 """
 
 import argparse
@@ -16,6 +17,11 @@ from skgraphstat import (
     as_graph,
     read_graph,
     spectral_distances,
+)
+
+OPTION_HINT = (
+    "On this command line, write header=False as --no-header, bipartite=True as "
+    "--bipartite, and target=[1, 2] as --target 1 2. See --help.\n"
 )
 
 
@@ -62,28 +68,43 @@ def compare_graphs():
     print(pd.DataFrame(distances, list(graphs), list(graphs)).round(2).to_string())
 
 
+def name_or_position(text):
+    return int(text) if text.isdecimal() else text
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", nargs="?", help="an edge list, or another graph file")
     parser.add_argument("--nodes", help="a table of the nodes and their attributes")
-    parser.add_argument("--header", action=argparse.BooleanOptionalAction)
+    for flag in ("--header", "--bipartite"):
+        parser.add_argument(flag, action=argparse.BooleanOptionalAction)
+    column = {"type": name_or_position, "help": "a column's name, or position from 0"}
+    parser.add_argument("--source", **column)
+    parser.add_argument("--target", nargs="+", **column)
+    parser.add_argument(
+        "--weight", **column | {"help": "a column that is 0 for no tie"}
+    )
+    parser.add_argument("--relation", help="one of a Pajek file's relations")
     parser.add_argument("--sep", help="the character between fields")
     parser.add_argument("--decimal", choices=[".", ","])
     parser.add_argument("--encoding", default="utf-8-sig")
     options = vars(parser.parse_args())
     path = options.pop("file")
+    if len(options["target"] or ()) == 1:
+        options["target"] = options["target"][0]
     try:
         if path is None:
             graph = as_graph(nx.karate_club_graph(), weight=None)
         else:
-            graph = read_graph(path, directed=False, weight=None, **options)
+            graph = as_graph(read_graph(path, directed=False, **options), weight=None)
         name = path or "Zachary's karate club"
         print(f"{name}: {graph.n_nodes:,} nodes and {graph.n_edges:,} edges.")
         print("Weights and directions are left out. A first run also compiles code.")
-        choose_model(graph)
+        if not graph.bipartite:  # The random graph models are one-mode.
+            choose_model(graph)
         find_blocks(graph)
     except (OSError, ValueError, LookupError) as error:
-        parser.exit(1, f"{error}\n")
+        parser.exit(1, f"{error}\n{OPTION_HINT if '=' in str(error) else ''}")
     if path is None:
         compare_graphs()
 
