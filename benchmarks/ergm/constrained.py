@@ -39,10 +39,7 @@ GWESP = "gwesp(0.25, fixed=TRUE)"
 MODELS = {
     "davis_stars": ("edges + b1star(2)", None),
     "davis_partners": ("edges + gwb2degree(1, fixed=TRUE) + b1dsp(0)", None),
-    "fungus_degrees": (
-        "edges + gwb1degree(1, fixed=TRUE) + gwb2degree(1, fixed=TRUE)",
-        None,
-    ),
+    "fungus_degrees": ("edges + b1degree(1:3)", None),
     "mesa_edges": (f'nodematch("Grade") + nodematch("Sex") + {GWESP}', "edges"),
     "lazega_degrees": (
         f'nodematch("Office") + nodematch("Practice") + {GWESP}',

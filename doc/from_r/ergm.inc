@@ -20,6 +20,12 @@ Paste the formula as a string. :doc:`/methods/ergm_terms` lists the terms.
      - ``fit = LogisticERGM("edges + mutual").fit(graph)``
    * - ``estimate = "MPLE"``, ``offset.coef =``
      - ``method="mple"``, ``offset_coef=``
+   * - ``constraints = ~bd(maxout = 4)``
+     - ``constraints="bd(maxout=4)"``
+   * - ``target.stats = c(250, 180)``
+     - ``fit(graph, target_stats=[250, 180])``
+   * - ``network(x, bipartite = TRUE)``
+     - ``as_graph(x, bipartite=True)``
    * - ``control.ergm(seed =, parallel =, MCMLE.maxit =)``
      - ``random_state=``, ``n_jobs=``, ``max_iter=``
    * - ``summary(fit)``, ``confint(fit)``
@@ -41,7 +47,8 @@ Paste the formula as a string. :doc:`/methods/ergm_terms` lists the terms.
    * - ``net[i, j] <- NA``
      - NaN in the adjacency matrix
 
-Collinear terms are an error here, where ergm warns. As in ergm, ``levels=`` restricts
+Collinear terms are an error here, where ergm warns, and so is a model with a second
+phase that ergm's chains miss. As in ergm, ``levels=`` restricts
 ``triangle`` to those levels, whereas ``ttriple``, ``ctriple``, ``kstar`` and ``degree``
 with homophily count all the other levels as one more. A few statistics differ on purpose:
 

@@ -391,10 +391,13 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     def _warn_if_unconverged(self) -> None:
         check_is_fitted(self)
         if not self.converged_:
+            remedy = "Raise max_iter"
+            if self.n_iter_ < self.max_iter:
+                remedy = "Its chains mix slowly. Lower effective_size"
             warnings.warn(
                 f"The fit did not converge in {self.n_iter_} rounds: coef_ is only "
                 "where the search stopped, and has no standard errors or likelihood. "
-                "Raise max_iter, fix any decay, or simplify the model.",
+                f"{remedy}, fix any decay, or simplify the model.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
