@@ -3,7 +3,9 @@
 python -m benchmarks.ergm.constrained [--cap SECONDS] [MODEL ...]
 
 One fit by R gives both its time and its estimate. The gaps are the largest over three
-seeds of ours. RSCRIPT, the cap and the errors are as in benchmarks.ergm.speed.
+seeds of ours. Our default Monte Carlo error is smaller than R's, so each model is timed
+again at the least effective size whose errors are bounded by both of R's. RSCRIPT, the
+cap and the errors are as in benchmarks.ergm.speed.
 """
 
 import argparse
@@ -71,12 +73,18 @@ def compare(name, folder, cap):
     seconds, model = sorted(fits, key=lambda fit: fit[0])[1]
     r = fit_in_r(graph, formula, folder, cap, *arguments) if cap else np.full(4, np.nan)
     coef, stderr = r[4:].reshape(2, -1) if len(r) > 4 else (np.nan, np.nan)
-    print(f"{name}: {model.coef_} in {seconds:.2f} s, R {r}", file=sys.stderr)
+    size = 1000
+    if np.isfinite(r[1]):  # the error of the log-likelihood scales as that of the rest
+        size = int(max(r[1] ** -2, 1000 * (model.loglik_error_ / r[3]) ** 2, 50)) + 1
+    matched = np.median([timed(lambda s=s: fit(s, size))[0] for s in range(3)])
+    print(f"{name}: {seconds:.2f} s, R {r[0]:.2f} s", file=sys.stderr)
     return {
         "model": name,
         "seconds": seconds,
         "R": r[0],
         "ratio": r[0] / seconds,
+        "matched size": size,
+        "matched ratio": r[0] / matched,
         "coef (SEs)": max((abs(m.coef_ - coef) / stderr).max() for _, m in fits),
         "stderr (%)": max(100 * abs(m.stderr_ / stderr - 1).max() for _, m in fits),
         "error": (model.mc_error_ / model.stderr_).max(),
@@ -95,9 +103,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         rows = [compare(name, Path(folder), options.cap) for name in options.models]
     show("CPU seconds against ergm (ours: median of three seeds)", rows)
-    if slow := [row["ratio"] for row in rows if row["R"] > 1]:
-        mean = np.exp(np.mean(np.log(slow)))
-        print(f"Geometric mean where R takes over a second: {mean:.1f}")
+    if slow := [[x["ratio"], x["matched ratio"]] for x in rows if x["R"] > 1]:
+        means = np.exp(np.log(slow).mean(axis=0)).round(1)
+        print(f"Geometric means where R takes over a second: {means}")
 
 
 if __name__ == "__main__":

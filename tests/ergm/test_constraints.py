@@ -1,12 +1,13 @@
 """Constrained and two-mode models against sums over every small graph."""
 
+import copy
 import itertools
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from scipy.special import expit, logit, softmax
 
 from skgraphstat import Dyads, LogisticERGM, as_graph
@@ -206,6 +207,20 @@ def test_mle_is_the_exact_one(kind, constraints):
     assert model.converged_ and (abs(model.coef_ - theta) < 0.13 * stderr).all()
     np.testing.assert_allclose(model.stderr_, stderr, rtol=0.12)
     assert model.loglik_ == pytest.approx(loglik, abs=0.02 + 4 * model.loglik_error_)
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "two-mode"])
+def test_proposing_the_pairs_of_a_sparse_covariate_keeps_the_distribution(kind):
+    space = copy.copy(small_space(kind))
+    marked = space.covariate * (space.covariate > -0.3)
+    np.fill_diagonal(marked, 0)
+    half = 1 if space.directed else 0.5
+    space.table = space.table.copy()
+    space.table[:, 0] = half * (space.graphs * marked).sum(axis=(1, 2))
+    space.covariate = sparse.csr_array(marked)
+    model = BoundERGM.bind(as_terms(space.formula), as_network(space.data(space.start)))
+    assert proposer_for(model).marking > 0
+    check_distribution(space, model, slice(None))
 
 
 def test_bounds_with_unobserved_pairs_give_the_exact_mle():

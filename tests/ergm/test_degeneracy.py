@@ -57,7 +57,9 @@ def test_a_rare_phase_of_a_tiny_graph_counts_in_full(seed):
 
 def test_a_large_sparse_graph_keeps_a_metastable_fit():
     n, graph = 300, nx.gnm_random_graph(300, 600, seed=0)
-    graph.add_edges_from(list(graph[node])[:2] for node in range(8) if graph.degree[node] > 1)
+    graph.add_edges_from(
+        list(graph[node])[:2] for node in range(8) if graph.degree[node] > 1
+    )
     model = LogisticERGM("edges + triangle", effective_size=100, random_state=0)
     with pytest.warns(UserWarning, match="metastable"):
         model.fit(graph)

@@ -9,7 +9,7 @@ from ._adjacency import DEGREE, ROW_SIZE, NeighborLists, search
 
 
 class ChainLimits(NamedTuple):
-    """A `SampleSpace`, as flat int64 arrays."""
+    """A `SampleSpace`, as flat int64 arrays, which are pointers inside kernels."""
 
     groups: np.ndarray
     blocks: np.ndarray
@@ -19,15 +19,18 @@ class ChainLimits(NamedTuple):
     kinds: np.ndarray  # the three arrays of the `DegreeBounds`
     least: np.ndarray
     most: np.ndarray
+    n_nodes: int
     n_blocks: int
+    n_listed: int
     n_kinds: int  # 0 without bounds
+    fixes_pairs: bool  # whether any two distinct nodes are not a free pair
     listed_are_free: bool  # whether the listed pairs are the free or the fixed ones
 
 
 @kernel(inner=True, allocates=False)
 def is_free(limits: ChainLimits, i: int, j: int) -> bool:
-    key, first = i * len(limits.groups) + j, np.int64(0)
-    is_listed = search(limits.listed, first, len(limits.listed), key) >= 0
+    key, first = i * limits.n_nodes + j, np.int64(0)
+    is_listed = search(limits.listed, first, limits.n_listed, key) >= 0
     return (
         limits.groups[i] == limits.groups[j]
         and limits.is_open[limits.blocks[i] * limits.n_blocks + limits.blocks[j]] != 0

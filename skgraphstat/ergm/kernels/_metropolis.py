@@ -9,10 +9,11 @@ The chain is lifted, and so not reversible: it proposes removals until one is re
 and then additions until one is rejected. The number of ties then moves in long runs,
 rather than as a random walk.
 
-An addition is drawn from a mixture of three proposals: a pair from a weighted table,
-the pair that closes a random two-path, or the reverse of a random tie. The acceptance
-ratio uses the probability under the whole mixture, so a tie that is easy to propose is
-also easy to remove, and triangles form and dissolve quickly.
+An addition is drawn from a mixture of four proposals: a pair from a weighted table, the
+pair that closes a random two-path, the reverse of a random tie, or one of the few pairs
+that a sparse covariate marks. The acceptance ratio uses the probability under the whole
+mixture, so a tie that is easy to propose is also easy to remove, and triangles form and
+dissolve quickly.
 """
 
 import math
@@ -22,7 +23,15 @@ import numpy as np
 
 from ..._runtime import kernel, random_below, random_uniform
 from ..._runtime._intrinsics import as_pointers, short_loop
-from ._adjacency import DEGREE, ROW_SIZE, NeighborLists, contains, gather, switch
+from ._adjacency import (
+    DEGREE,
+    ROW_SIZE,
+    NeighborLists,
+    contains,
+    gather,
+    search,
+    switch,
+)
 from ._change import change
 from ._components import ComponentTable
 from ._limits import ChainLimits, is_free, keeps_bounds
@@ -47,6 +56,8 @@ class TieProposals(NamedTuple):
     places: np.ndarray  # the cell of (i, j) is places[2 * i] + places[2 * j + 1]
     closing: float  # the share of additions that close a two-path
     returning: float  # the share of additions that reciprocate a tie
+    marked: np.ndarray  # sorted keys of pairs, in both orders if they are undirected
+    marking: float  # the share of additions that are drawn from those
 
 
 @kernel(allocates=False)
@@ -78,6 +89,8 @@ def run_chain(
     theta, ties, rng = as_pointers((coef, tie_list, generator))
     values, saved = as_pointers((work, draws))
     closing, returning, p = moves.closing, moves.returning, model.n_columns
+    marked, n_marked = as_pointers(moves).marked, len(moves.marked)
+    marked_chance = moves.marking / max(n_marked, 1) * (1 if graph.incoming else 2)
     stride = p if len(moves.changes) > p else 0
     step, n_ties, present = counters[STEP], counters[N_TIES], counters[REMOVING]
     head, mask = counters[OLDEST], len(tie_list) // 3 - 1
@@ -89,7 +102,10 @@ def run_chain(
     while step < stop and status == RUNNING:
         choice = 0.0 if present else random_uniform(rng)
         i = j = cell = zero
-        if not present and choice >= closing + returning:
+        if choice >= 1 - moves.marking:
+            i, j = divmod(marked[random_below(rng, n_marked)], model.n_nodes)
+            cell = places[2 * i] + places[2 * j + 1]
+        elif not present and choice >= closing + returning:
             cell = proposal_table[random_below(rng, len(moves.proposal_table))]
             i = members[cells[4 * cell] + random_below(rng, cells[4 * cell + 1])]
             j = members[cells[4 * cell + 2] + random_below(rng, cells[4 * cell + 3])]
@@ -114,8 +130,11 @@ def run_chain(
 
         accepted, possible = False, i != j and contains(graph, i, j) == present
         if limits is not None and possible:
-            possible = keeps_bounds(graph, limits, i, j, 1 - 2 * present)
-            possible = possible and (present == 1 or is_free(limits, i, j))
+            space = as_pointers(limits)
+            if space.n_kinds:
+                possible = keeps_bounds(graph, space, i, j, 1 - 2 * present)
+            if possible and space.fixes_pairs and not present:
+                possible = is_free(space, i, j)
         if possible:
             for k in range(p):
                 short_loop()
@@ -138,6 +157,8 @@ def run_chain(
                     local += closing / (degree - back)
             others = n_ties - present
             chance = chances[cell] + local / max(others + n_fixed, 1)
+            if n_marked and search(marked, zero, n_marked, i * model.n_nodes + j) >= 0:
+                chance += marked_chance
             odds = math.exp(min(max(log_odds, -_CERTAIN), _CERTAIN))
             proposed = chance * (others + 1)
             above, below = (proposed, odds) if present else (odds, proposed)

@@ -88,7 +88,7 @@ def _draw_head(graph: NeighborLists, moves: HeadProposals, rng: Any, tail: int) 
     return head
 
 
-@kernel(inner=True, allocates=False)
+@helper
 def _chance(graph: NeighborLists, moves: HeadProposals, tail: int, head: int) -> float:
     """Return the probability that `_draw_head` leads to one given stub of the head."""
     local, sent, received = 0.0, moves.forward + tail, moves.backward + tail
@@ -103,7 +103,7 @@ def _chance(graph: NeighborLists, moves: HeadProposals, tail: int, head: int) ->
     return moves.chances[cell] + local / moves.stubs[2 * head + 1]
 
 
-@kernel(inner=True, allocates=False)  # inlining each use would slow compilation
+@helper
 def _switch(graph: NeighborLists, pairs: Any, k: int, present: bool) -> bool:
     return switch(graph, pairs[2 * k], pairs[2 * k + 1], np.int64(present))
 
@@ -120,7 +120,7 @@ def run_swaps(
     arrays: NeighborLists,
     program: ComponentTable,
     proposals: HeadProposals,
-    limits: ChainLimits,
+    space: ChainLimits,
     coef: np.ndarray,
     nodes: np.ndarray,
     mates: np.ndarray,
@@ -143,11 +143,12 @@ def run_swaps(
     coefficients.
     """
     graph, model = as_pointers(arrays), as_pointers(program)
-    moves = as_pointers(proposals)
+    moves, limits = as_pointers(proposals), as_pointers(space)
     theta, rng, values, saved = as_pointers((coef, generator, work, draws))
     heads, pairs = as_pointers((scratch, scratch[LONGEST_ROTATION:]))
     p, zero, probing = model.n_columns, np.int64(0), len(weights) > 0
     step, stub, status = counters[STEPS_DONE], counters[NEXT_STUB], RUNNING
+    wait = interval - step % interval
     while step < stop and status == RUNNING:
         stub = stub + 1 if stub + 1 < moves.n_tails else zero
         heads[0] = mates[stub]
@@ -182,7 +183,7 @@ def run_swaps(
             is_old = i == pairs[0] and j == pairs[1]
             is_old |= not graph.incoming and i == pairs[1] and j == pairs[0]
             possible = i != j and not is_old and not contains(graph, i, j)
-            possible = possible and is_free(limits, i, j)
+            possible = possible and (not limits.fixes_pairs or is_free(limits, i, j))
             k += 1
 
         n_done, forward, k = 1, 1.0, 0
@@ -247,7 +248,9 @@ def run_swaps(
                 _switch(graph, pairs, k, k >= size)
 
         step += 1
-        if not probing and step % interval == 0:
+        wait -= 1
+        if wait == 0 and not probing:
+            wait = interval
             for k in range(p):
                 short_loop()
                 saved[(step // interval - 1) * p + k] = values[k]

@@ -17,6 +17,7 @@ ENTRIES_PER_CELL = 8  # the average in the proposal table; each has at least one
 UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
 _RUNAWAY = 4  # a graph with this many times the observed ties shows degeneracy
 _CLOSING = 0.4  # share of additions that close a path, if the model has closure
+_MARKING = 0.3  # the greatest share that go to the pairs that sparse covariates mark
 _RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
 
 
@@ -52,6 +53,11 @@ class ClassProposer:
         reach = max(part.reach for part in model.parts)
         self.closing = _CLOSING * (reach >= 2 and network.modes is None)
         self.returning = _RETURNING * (network.directed and reach >= 1)
+        patterns = [part.pattern for part in model.parts if part.pattern is not None]
+        marked = np.concatenate([self.start[:0], *patterns])
+        self.marked = _sorted_keys(network, marked[space.contains(marked)])
+        are_marked = among(network.keys(self.start), self.marked)
+        self.marking = min(are_marked.sum() / max(len(are_marked), 1), _MARKING)
 
     def chances(self, coef: np.ndarray) -> np.ndarray:
         """Return roughly the probability of a tie in each cell."""
@@ -67,10 +73,12 @@ class ClassProposer:
         proposal_table, shares = build_proposal_table(weights, sizes * self.is_open)
         if not self.network.directed:
             shares = shares + shares[self.mirrors]
-        shares *= (1 - self.closing - self.returning) / sizes
+        shares *= (1 - self.closing - self.returning - self.marking) / sizes
         cells, rows, places = self.cells.ravel(), self.rows.ravel(), self.places.ravel()
         arrays = proposal_table, cells, shares, rows, self.members, places
-        return TieProposals(*arrays, self.closing, self.returning)
+        return TieProposals(
+            *arrays, self.closing, self.returning, self.marked, float(self.marking)
+        )
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
@@ -107,7 +115,9 @@ class ListProposer:
         sizes, no_places = np.ones(len(self.pairs)), np.zeros(0, dtype=np.int64)
         proposal_table, shares = build_proposal_table(chances + 1e-300, sizes, 2)
         arrays = self.cells.ravel(), shares, self.rows.ravel(), self.pairs.ravel()
-        return TieProposals(proposal_table, *arrays, no_places, 0.0, 0.0)
+        return TieProposals(
+            proposal_table, *arrays, no_places, 0.0, 0.0, no_places, 0.0
+        )
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
@@ -122,19 +132,27 @@ def _runaway(n_ties: float, n_pairs: int) -> int:
     return min(limit, int(n_pairs - untied / 4))
 
 
+def _sorted_keys(network: ERGMNetwork, pairs: np.ndarray) -> np.ndarray:
+    """Return the keys by which the kernels look pairs up, in either order."""
+    if not network.directed:
+        pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    return np.unique(pairs.astype(np.int64) @ [network.n_nodes, 1])
+
+
 def chain_limits(network: ERGMNetwork) -> ChainLimits:
     space, bounds = network.space, network.space.bounds
     pairs = space.pairs.fixed if space.listed is None else space.listed
-    if not network.directed:
-        pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    keys = np.sort(pairs @ [network.n_nodes, 1])
+    keys = _sorted_keys(network, pairs)
     arrays = [space.groups, space.blocks, space.is_open, keys, network.fixed_edges]
     arrays += [keys[:0]] * 3 if bounds is None else [*astuple(bounds)]
-    return ChainLimits._make(
-        [np.array(array, dtype=np.int64).ravel() for array in arrays]
-        + [len(space.is_open), 0 if bounds is None else bounds.kinds.shape[1]]
-        + [space.listed is not None]
+    n_kinds = 0 if bounds is None else bounds.kinds.shape[1]
+    sizes = network.n_nodes, len(space.is_open), len(keys), n_kinds
+    flags = (
+        bool(space.groups.any() or space.is_restricted or network.modes is not None),
+        space.listed is not None,
     )
+    flat = [np.array(array, dtype=np.int64).ravel() for array in arrays]
+    return ChainLimits._make([*flat, *sizes, *flags])
 
 
 def _table(model: BoundERGM, terms: list[int], pairs: np.ndarray) -> np.ndarray:
