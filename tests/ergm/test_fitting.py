@@ -291,3 +291,8 @@ def test_odd_fits_end_in_a_result_or_a_named_fault(
     assert not np.isnan(model.coef_).any() and np.isfinite(model.score(graphs))
     if model.converged_ and method == "auto":
         assert np.isfinite([*model.stderr_, model.loglik_]).all()
+
+
+def test_several_graphs_with_weak_dependence_are_not_called_degenerate():
+    graphs = [nx.gnp_random_graph(15, 0.3, seed=seed, directed=True) for seed in (0, 9)]
+    assert LogisticERGM("edges + mutual", random_state=0).fit(graphs).converged_

@@ -153,11 +153,11 @@ class PhaseSearch:
             largest = np.bincount(space.groups[pairs[:, 0]]).argmax()
             inside = space.groups[drawn[0][:, 0]] == largest
             clique = pairs[space.groups[pairs[:, 0]] == largest]
-            rival = self._weigh_phase(np.concatenate([drawn[0][~inside], clique]))
-            # The other graphs' share of the bound's shortfall is known, and cancels.
-            shortfall = -self._weigh_phase(drawn[0]).log_weight
-            others = (~inside).sum() / max(len(inside), 1)
-            yield replace(rival, log_weight=rival.log_weight + shortfall * others)
+            for rival in self._settle(np.concatenate([drawn[0][~inside], clique]), 3):
+                # The other graphs' share of the bound's shortfall cancels.
+                shortfall = -self._weigh_phase(drawn[0]).log_weight
+                others = (~inside).sum() / max(len(inside), 1)
+                yield replace(rival, log_weight=rival.log_weight + shortfall * others)
 
     def _gaps(self, statistics: np.ndarray) -> np.ndarray:
         return (statistics[self.columns] - self.centre) / self.spread
