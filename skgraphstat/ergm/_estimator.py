@@ -1,32 +1,26 @@
 """The estimator of exponential random graph models."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import LazyAttributesMixin, check_number, check_option
+from .._base import check_number, check_option
 from .._runtime import RandomStateLike, as_seed, child_seed
 from ._constraints import as_constraints
 from ._formula_estimator import FormulaEstimator
 from ._network import as_network
-from ._prediction import check_ties, log_odds, observed_ties
-from .diagnostics._goodness_of_fit import goodness_of_fit
-from .diagnostics._summary import coefficient_table, diagnostic_table
-from .estimation._fit import ERGMFit, fit_model
+from ._prediction import check_ties, log_odds, mean_log_probability, observed_ties
+from .diagnostics._reports import ERGMReportsMixin
+from .estimation._fit import fit_model
 from .estimation._mcmle import MCMLESettings
 from .sampling._simulate import sample_graphs
 
-_WORST_LOG_PROBABILITY = np.log(np.finfo(float).eps)  # as in scikit-learn's log_loss
 
-
-class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
+class LogisticERGM(ERGMReportsMixin, ClassifierMixin, FormulaEstimator):
     """An exponential random graph model, with statnet's formulas.
 
     A graph has probability proportional to ``exp(coef @ statistics(graph))``, so the
@@ -103,8 +97,6 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
     (True, -190.0)
     """
 
-    traces_: pd.DataFrame
-
     def __init__(
         self,
         formula: Any = "edges",
@@ -176,7 +168,7 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         )
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        self._result: ERGMFit = result
+        self._result = result
         self._constraints = constraints
         self.coef_, self.term_names_ = result.theta.copy(), result.model.names.copy()
         self.method_, self.classes_ = result.method, np.array([0, 1])
@@ -188,58 +180,6 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
         result.warn_of_limits()
         self._warn_if_unconverged()
         return self
-
-    @property
-    def covariance_(self) -> np.ndarray:
-        """The covariance matrix of the estimate."""
-        check_is_fitted(self)
-        return self._result.covariance(self.n_jobs, self.verbose).copy()
-
-    @property
-    def stderr_(self) -> np.ndarray:
-        """The standard error of each parameter."""
-        return np.sqrt(np.diag(self.covariance_))
-
-    def _pending_attributes(self) -> set[str]:
-        pending = hasattr(self, "_result") and self._result.awaits_simulation
-        return {"covariance_", "stderr_"} if pending else set()
-
-    def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """Return the table of coefficients.
-
-        Parameters
-        ----------
-        level : float, default=0.95
-            The coverage of the interval.
-
-        Returns
-        -------
-        pandas.DataFrame
-            ``estimate``, ``stderr``, ``z``, ``pvalue``, ``lower``, ``upper``,
-            ``odds_ratio`` and ``mc_error``, by term.
-        """
-        self._warn_if_unconverged()
-        check_number("level", level, 0, 1, strict=True)
-        model = self._result.model
-        return coefficient_table(model, self.coef_, self.stderr_, self.mc_error_, level)
-
-    def diagnostics(self) -> pd.DataFrame:
-        """Describe the last chains of a Monte Carlo MLE, which are in `traces_`.
-
-        Returns
-        -------
-        pandas.DataFrame
-            For each statistic minus its observed value: ``mean`` (small beside ``std``,
-            and removed by the last reweighting), ``effective_size``, and the split
-            ``r_hat``, which is near 1 if the chains agree.
-        """
-        check_is_fitted(self)
-        if self.method_ != "monte_carlo":
-            raise ValueError(
-                f"This fit is {self.method_!r}, which has no chains to diagnose. To "
-                "check the model, use goodness_of_fit()."
-            )
-        return diagnostic_table(self.traces_)
 
     def sample(
         self,
@@ -289,34 +229,6 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             terms, network, levels, theta, count, seed, self.n_jobs, guard, constraints
         )
         return draws[0] if n_samples is None else draws
-
-    def goodness_of_fit(
-        self, n_samples: int = 100, *, random_state: RandomStateLike = None
-    ) -> pd.DataFrame:
-        """Compare the observed graph with graphs drawn from the fitted model.
-
-        Parameters
-        ----------
-        n_samples : int, default=100
-            How many graphs to draw.
-        random_state : int, numpy random generator or None, default=None
-            By default, the estimator's.
-
-        Returns
-        -------
-        pandas.DataFrame
-            Indexed by ``statistic`` and ``value``: nodes by "degree" (or "idegree" and
-            "odegree"), ties by shared partners ("esp"), pairs by geodesic "distance",
-            and the "model"'s own statistics. ``observed`` stands beside the draws'
-            ``mean``, ``std``, ``median`` and central 95% (``lower``, ``upper``), with
-            a two-sided ``pvalue``. A two-mode graph has "b1degree" and "b2degree", and
-            no "esp". A fit to `target_stats` has only "model".
-        """
-        self._warn_if_unconverged()
-        check_number("n_samples", n_samples, 2, 10**6, integer=True)
-        seed = self._seed(random_state, 2)
-        model, targets = self._result.model, self._result.targets
-        return goodness_of_fit(model, self.coef_, n_samples, seed, self.n_jobs, targets)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return each pair's log-odds of a tie, given the rest of its graph.
@@ -380,24 +292,5 @@ class LogisticERGM(LazyAttributesMixin, ClassifierMixin, FormulaEstimator):
             Larger is better. An impossible state counts as -36, as in ``log_loss``.
         """
         check_ties(X, y)
-        margins = self.decision_function(X) * (2 * observed_ties(X) - 1)
-        logs = np.maximum(-np.logaddexp(0, -margins), _WORST_LOG_PROBABILITY)
-        return float(np.average(logs, weights=sample_weight))
-
-    def _seed(self, random_state: RandomStateLike, key: int) -> np.random.SeedSequence:
-        given = self.random_state if random_state is None else random_state
-        return child_seed(as_seed(given), key)
-
-    def _warn_if_unconverged(self) -> None:
-        check_is_fitted(self)
-        if not self.converged_:
-            remedy = "Raise max_iter"
-            if self.n_iter_ < self.max_iter:
-                remedy = "Its chains mix slowly. Lower effective_size"
-            warnings.warn(
-                f"The fit did not converge in {self.n_iter_} rounds: coef_ is only "
-                "where the search stopped, and has no standard errors or likelihood. "
-                f"{remedy}, fix any decay, or simplify the model.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        values = self.decision_function(X)
+        return mean_log_probability(values, observed_ties(X), sample_weight)

@@ -12,7 +12,8 @@ from ..graph._dyads import MAX_LISTED, Dyads
 from ..graph._pairs import FreePairs
 from ._sample_space import SampleSpace
 
-_REQUIREMENTS: dict[str, Any] = {
+PREVIOUS_WAVE = "previous_wave"  # the pair covariate that makes a graph a transition
+REQUIREMENTS: dict[str, Any] = {
     "binary": True,
     "allow_directed": True,
     "allow_unobserved": True,
@@ -89,6 +90,17 @@ class ERGMNetwork:
     def fixed_edges(self) -> np.ndarray:
         return self.edges[~self.space.contains(self.edges)]
 
+    @cached_property
+    def previous(self) -> np.ndarray:
+        """The ties of the previous wave, for the graphs that are transitions."""
+        ties = [self.edges[:0]]
+        for graph, start in zip(self.graphs, self.starts, strict=False):
+            if is_transition(graph):
+                ends = graph.pair_data[PREVIOUS_WAVE].nonzero()
+                ties.append(np.column_stack(ends) + np.array([start]))
+        pairs = np.concatenate(ties)
+        return self.sort(pairs if self.directed else pairs[pairs[:, 0] < pairs[:, 1]])
+
     def keys(self, pairs: np.ndarray) -> np.ndarray:
         """Return one integer for each pair, the same in both orders if undirected."""
         i, j = pairs.T
@@ -115,10 +127,14 @@ class ERGMNetwork:
         ]
 
 
+def is_transition(graph: GraphData) -> bool:
+    return PREVIOUS_WAVE in (graph._pair_data or ())
+
+
 def as_network(X: Any) -> ERGMNetwork:
     """Convert graphs, or `Dyads`, whose other pairs then count as unobserved."""
     if not isinstance(X, Dyads):
-        return ERGMNetwork.from_graphs(check_graphs(X, **_REQUIREMENTS))
+        return ERGMNetwork.from_graphs(check_graphs(X, **REQUIREMENTS))
     network = whole_network(X)
     if X._is_whole:
         return network
@@ -137,14 +153,14 @@ def as_network(X: Any) -> ERGMNetwork:
 
 
 def whole_network(dyads: Dyads) -> ERGMNetwork:
-    return ERGMNetwork.from_graphs([check_graph(dyads.graph, **_REQUIREMENTS)])
+    return ERGMNetwork.from_graphs([check_graph(dyads.graph, **REQUIREMENTS)])
 
 
 def as_dyads(X: Any) -> list[Dyads]:
     """Return the pairs that `X` stands for: every observed pair of a graph."""
     if isinstance(X, Dyads):
         return [X]
-    return [Dyads(graph) for graph in check_graphs(X, **_REQUIREMENTS)]
+    return [Dyads(graph) for graph in check_graphs(X, **REQUIREMENTS)]
 
 
 def among(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:

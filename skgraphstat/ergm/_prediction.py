@@ -13,6 +13,7 @@ from ._network import ERGMNetwork, as_dyads, whole_network
 from .sampling._chains import has_dependence
 from .sampling._simulate import ERGMSimulation, keep_edges
 
+_WORST_LOG_PROBABILITY = np.log(np.finfo(float).eps)  # as in scikit-learn's log_loss
 _FILLS = 16, 400  # least and most draws of unobserved pairs that a prediction averages
 _FILLED_TIES = 200_000  # in all the draws together, between those two
 
@@ -25,11 +26,7 @@ def log_odds(
     constraints: Sequence[SpaceConstraint] = (),
 ) -> np.ndarray:
     """Return the log-odds of the pairs of `X`, averaging over any unobserved pairs."""
-    if model.network.space.conserved:
-        raise ValueError(
-            "Under these constraints the other pairs determine each tie, so there is "
-            "nothing to predict. For each pair's chance, average graphs from sample()."
-        )
+    refuse_determined(model.network)
     views = as_dyads(X)
     network = ERGMNetwork.from_graphs([whole_network(view).graphs[0] for view in views])
     placed = zip(views, network.starts, strict=False)
@@ -37,7 +34,7 @@ def log_odds(
     model = constrain(model.on(network), constraints)
     network, coef = model.network, model.natural(theta)
     if not (len(network.missing) and has_dependence(model)):
-        return _given_the_rest(model, coef, network.edges, pairs).clip(-FORCED, FORCED)
+        return given_the_rest(model, coef, network.edges, pairs).clip(-FORCED, FORCED)
 
     # A draw is conditional on the pair's own state too. Weighting it by one over that
     # state's probability undoes this; an unobserved pair needs no such weight.
@@ -48,13 +45,21 @@ def log_odds(
     tied = untied = np.zeros(len(pairs))
     count = int(np.clip(_FILLED_TIES // (len(network.edges) + 1), *_FILLS))
     for edges in simulation.map(keep_edges, count):
-        values = _given_the_rest(model, coef, edges, pairs).clip(-300, 300)
+        values = given_the_rest(model, coef, edges, pairs).clip(-300, 300)
         weights = np.where(known, 1 / expit(signs * values), 1.0)
         tied, untied = tied + weights * expit(values), untied + weights * expit(-values)
     return np.log(tied) - np.log(untied)
 
 
-def _given_the_rest(
+def refuse_determined(network: ERGMNetwork) -> None:
+    if network.space.conserved:
+        raise ValueError(
+            "Under these constraints the other pairs determine each tie, so there is "
+            "nothing to predict. For each pair's chance, average graphs from sample()."
+        )
+
+
+def given_the_rest(
     model: BoundERGM, coef: np.ndarray, edges: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
     """Return the log-odds, which are infinite where a constraint leaves no choice."""
@@ -66,6 +71,13 @@ def _given_the_rest(
     if space.bounds is not None:
         free &= space.bounds.allow_switching(space.bounds.degrees(edges), pairs, tied)
     return np.where(free, values, np.where(tied, np.inf, -np.inf))
+
+
+def mean_log_probability(
+    log_odds: np.ndarray, ties: np.ndarray, weights: Any = None
+) -> float:
+    logs = -np.logaddexp(0, log_odds * (1 - 2 * ties))
+    return float(np.average(logs.clip(min=_WORST_LOG_PROBABILITY), weights=weights))
 
 
 def observed_ties(X: Any) -> np.ndarray:

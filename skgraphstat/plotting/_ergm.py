@@ -1,17 +1,22 @@
 """Figures of a fitted exponential random graph model."""
 
+from collections.abc import Mapping
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..ergm import LogisticERGM
+from ..ergm.diagnostics._comparison import coefficients_by_model, named_fits
 from ._common import (
     BLUE,
     GREY,
+    MARKERS,
     ORANGE,
     check_fitted,
     colors,
+    escape,
     get_axes,
     set_tick_labels,
 )
@@ -26,29 +31,35 @@ _AXIS_LABELS = {
     "idegree": ("In-degree", "Nodes"),
     "odegree": ("Out-degree", "Nodes"),
     "esp": ("Shared partners", "Ties"),
+    "dsp": ("Shared partners", "Pairs"),
+    "triadcensus": ("Type of triad", "Triads"),
     "distance": ("Geodesic distance", "Pairs"),
 }
 _AXIS_LABELS |= {
-    f"b{mode}{name}": (_AXIS_LABELS[name][0], f"Nodes of the {ordinal} mode")
+    f"b{mode}{name}": (
+        _AXIS_LABELS[name][0],
+        f"{_AXIS_LABELS[name][1]} of the {ordinal} mode",
+    )
     for mode, ordinal in ((1, "first"), (2, "second"))
-    for name in ("degree", "idegree", "odegree")
+    for name in ("degree", "idegree", "odegree", "dsp")
 }
+_BAND = 0.7  # the share of a row over which several models are spread
 _MAX_MARKERS = 60  # values of a distribution that can each have one
 _TRACE_POINTS = 500  # of each chain
 _LANE = 8  # standard deviations between the traces of two statistics
 
 
 def plot_ergm_coefficients(
-    estimator: LogisticERGM, *, level: float = 0.95, ax: "Axes | None" = None
+    estimator: Any, *, level: float = 0.95, ax: "Axes | None" = None
 ) -> "Axes":
-    """Plot each coefficient with its confidence interval.
+    """Plot each coefficient with its confidence interval, for one fit or several.
 
     A fixed coefficient is hollow, and an infinite one is an arrow at the margin.
 
     Parameters
     ----------
-    estimator : LogisticERGM
-        A fitted model.
+    estimator : LogisticERGM or TemporalERGM, or a dict or list of them
+        The fitted models. A dict's keys name them in the legend.
     level : float, default=0.95
         The coverage of the intervals.
     ax : matplotlib.axes.Axes, default=None
@@ -67,26 +78,43 @@ def plot_ergm_coefficients(
     >>> plot_ergm_coefficients(model).get_xlabel()
     'Estimate, with its 95% interval'
     """
-    check_fitted(estimator, LogisticERGM)
-    ax = get_axes(ax, figsize=_rows_figure(len(estimator.coef_)))
-    table = estimator.summary(level)
-    rows, values = np.arange(len(table)), table["estimate"].to_numpy()
-    estimated = table["stderr"].to_numpy() > 0
+    is_several = isinstance(estimator, Mapping | list | tuple)
+    if not is_several:
+        check_fitted(estimator, LogisticERGM)
+    fits = named_fits(estimator if is_several else [estimator])
+    table = coefficients_by_model(fits, level)
+    # A term has one row, about which the models that have it are spread.
+    rows, terms = table.index.droplevel("model").factorize()
+    places = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+    offsets = (places - (np.bincount(rows)[rows] - 1) / 2) * _BAND / len(fits)
+    table["row"] = rows + offsets
+    ax = get_axes(ax, figsize=_rows_figure(len(terms) * (1 + len(fits)) // 2))
     ax.axvline(0, color=GREY, linewidth=1)
-    ax.hlines(rows, table["lower"], table["upper"], color=BLUE, linewidth=2)
-    for chosen, face in (
-        (estimated, BLUE),
-        (~estimated & np.isfinite(values), "white"),
-    ):
-        ax.plot(values[chosen], rows[chosen], "o", color=BLUE, markerfacecolor=face)
-    for value, margin, marker in ((-np.inf, 0.015, "<"), (np.inf, 0.985, ">")):
+    styles = zip(colors(len(fits)), cycle(MARKERS))
+    for name, (color, marker) in zip(fits, styles, strict=True):
+        _draw_estimates(ax, table.loc[[name]], escape(name), color, marker)
+    _label_rows(ax, terms.get_level_values(0))
+    ax.set_xlabel(f"Estimate, with its {100 * level:g}% interval")
+    if is_several:
+        above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1)}
+        ax.legend(ncols=min(len(fits), 3), frameon=False, **above)
+    return ax
+
+
+def _draw_estimates(
+    ax: "Axes", table: pd.DataFrame, label: str, color: str, marker: str
+) -> None:
+    rows, values = table["row"].to_numpy(), table["estimate"].to_numpy()
+    estimated = table["stderr"].to_numpy() > 0
+    fixed = ~estimated & np.isfinite(values)
+    ax.hlines(rows, table["lower"], table["upper"], color=color, linewidth=2)
+    ax.plot(values[estimated], rows[estimated], marker, color=color, label=label)
+    ax.plot(values[fixed], rows[fixed], marker, color=color, markerfacecolor="white")
+    for value, margin, arrow in ((-np.inf, 0.015, "<"), (np.inf, 0.985, ">")):
         if len(beyond := rows[values == value]):
             place = np.full(len(beyond), margin)
             style: dict[str, Any] = {"transform": ax.get_yaxis_transform()}
-            ax.plot(place, beyond, marker, color=ORANGE, **style)
-    _label_rows(ax, table.index)
-    ax.set_xlabel(f"Estimate, with its {100 * level:g}% interval")
-    return ax
+            ax.plot(place, beyond, arrow, color=color, **style)
 
 
 def plot_ergm_goodness_of_fit(
@@ -102,8 +130,9 @@ def plot_ergm_goodness_of_fit(
     estimator : LogisticERGM or pandas.DataFrame
         A fitted model, or what its ``goodness_of_fit()`` returned, which lets several
         panels share one simulation.
-    statistic : {"degree", "idegree", "odegree", "esp", "distance", "model"}, optional
-        What to compare. By default the degrees, or in-degrees if directed.
+    statistic : str, optional
+        What to compare: one of the `statistics` of ``goodness_of_fit``, such as
+        "degree", "esp", "dsp", "triadcensus" or "model". By default the first.
     ax : matplotlib.axes.Axes, default=None
         Where to draw. By default, a new figure.
 
@@ -125,7 +154,7 @@ def plot_ergm_goodness_of_fit(
         table = estimator
     else:
         check_fitted(estimator, LogisticERGM)
-        table = estimator.goodness_of_fit()
+        table = estimator.goodness_of_fit(statistics=statistic)
     choices = list(table.index.unique("statistic"))
     statistic = choices[0] if statistic is None else statistic
     if statistic not in choices:
@@ -134,7 +163,7 @@ def plot_ergm_goodness_of_fit(
     if statistic == "model":
         _draw_model_statistics(ax, part)
     else:
-        _draw_distribution(ax, part)
+        (_draw_census if statistic == "triadcensus" else _draw_distribution)(ax, part)
         ax.set(xlabel=_AXIS_LABELS[statistic][0], ylabel=_AXIS_LABELS[statistic][1])
     ax.legend(fontsize="small", loc="upper right")
     return ax
@@ -149,6 +178,22 @@ def _draw_distribution(ax: "Axes", part: pd.DataFrame) -> None:
     part, values = part[seen | (values <= last)], values[seen | (values <= last)]
     apart = np.isinf(values)  # unreachable pairs stand to the right, on their own
     x = np.where(apart, last + max(2, last // 8), values)
+    _draw_counts(ax, x, part, joined=~apart)
+    ticks = MaxNLocator(7, integer=True).tick_values(x[0], last)
+    ticks = [tick for tick in ticks if x[0] <= tick <= last]
+    labels = [f"{tick:g}" for tick in ticks] + ["∞"] * int(apart.sum())
+    ax.set_xticks([*ticks, *x[apart]], labels)
+
+
+def _draw_census(ax: "Axes", part: pd.DataFrame) -> None:
+    _draw_counts(ax, np.arange(len(part)), part, joined=np.zeros(len(part), dtype=bool))
+    set_tick_labels(ax.xaxis, part.index, rotation=90 * (len(part) > 4))
+
+
+def _draw_counts(
+    ax: "Axes", x: np.ndarray, part: pd.DataFrame, joined: np.ndarray
+) -> None:
+    """Draw observed and simulated counts, with a line through the `joined` ones."""
     ax.vlines(
         x,
         part["lower"],
@@ -161,24 +206,15 @@ def _draw_distribution(ax: "Axes", part: pd.DataFrame) -> None:
     ax.plot(x, part["median"], "_", color=BLUE, label="Simulated, median")
     observed = part["observed"].to_numpy()
     size = 4 if len(x) <= _MAX_MARKERS else 0
-    ax.plot(
-        x[~apart],
-        observed[~apart],
-        "o-",
-        color=ORANGE,
-        markersize=size,
-        label="Observed",
-    )
-    ax.plot(x[apart], observed[apart], "o", color=ORANGE, markersize=4)
-    ticks = MaxNLocator(7, integer=True).tick_values(x[0], last)
-    ticks = [tick for tick in ticks if x[0] <= tick <= last]
-    labels = [f"{tick:g}" for tick in ticks] + ["∞"] * int(apart.sum())
-    ax.set_xticks([*ticks, *x[apart]], labels)
-    heights = np.maximum(observed, part["upper"].to_numpy())
-    top = 1.3 * max(heights.max(), 1)  # room for the legend
-    if heights[apart].sum() > 3 * heights[~apart].max(initial=0):
+    style: dict[str, Any] = {"color": ORANGE, "markersize": size}
+    ax.plot(x[joined], observed[joined], "o-", label="Observed", **style)
+    ax.plot(x[~joined], observed[~joined], "o", color=ORANGE, markersize=4)
+    heights = np.sort(np.maximum(observed, part["upper"].to_numpy()))
+    top = 1.3 * max(heights[-1], 1)  # room for the legend
+    # One count, such as that of unreachable pairs, may dwarf all the others.
+    if heights[-1] > 3 * heights[-2:][0] or not joined.any():
         ax.set_yscale("symlog", linthresh=10)
-        ax.set_ylim(-1, 30 * top)
+        ax.set_ylim(-1, 10 * top)
     else:
         ax.set_ylim(top=top)
 

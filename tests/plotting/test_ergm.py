@@ -69,3 +69,21 @@ def test_traces_have_a_line_for_each_chain_and_statistic(model):
 def test_an_unfitted_model_is_refused(plot):
     with pytest.raises(NotFittedError):
         plot(LogisticERGM())
+
+
+def test_several_fits_share_the_rows_of_their_terms(model):
+    null = LogisticERGM().fit(nx.karate_club_graph())
+    ax = plot_ergm_coefficients({"$null": null, "_full": model})
+    ax.figure.canvas.draw()
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert labels == [r"\$null", " _full"]
+    first, second = (line for line in ax.lines if line.get_label() in labels)
+    np.testing.assert_allclose(first.get_xydata(), [[null.coef_[0], -0.175]])
+    np.testing.assert_allclose(second.get_xdata(), model.coef_[:3])
+    np.testing.assert_allclose(second.get_ydata(), [0.175, 1, 2])
+
+
+def test_the_triad_census_has_a_tick_for_each_type(model):
+    ax = plot_ergm_goodness_of_fit(model, "triadcensus")
+    assert [text.get_text() for text in ax.get_xticklabels()] == list("0123")
+    assert ax.lines[-1].get_ydata()[-1] == 45

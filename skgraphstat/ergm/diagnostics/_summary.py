@@ -15,21 +15,26 @@ def coefficient_table(
     mc_error: np.ndarray,
     level: float,
 ) -> pd.DataFrame:
-    spread = np.where(stderr > 0, stderr, np.nan)  # nothing to test where it is fixed
-    margin = ndtri((1 + level) / 2) * spread
     with np.errstate(over="ignore"):
         odds_ratio = np.where(model.is_decay, np.nan, np.exp(coef))
+    table = wald_table(model.names, coef, stderr, level)
+    return table.assign(odds_ratio=odds_ratio, mc_error=mc_error)
+
+
+def wald_table(
+    names: np.ndarray, estimate: np.ndarray, stderr: np.ndarray, level: float
+) -> pd.DataFrame:
+    spread = np.where(stderr > 0, stderr, np.nan)  # nothing to test where it is fixed
+    margin = ndtri((1 + level) / 2) * spread
     columns = {
-        "estimate": coef,
+        "estimate": estimate,
         "stderr": stderr,
-        "z": coef / spread,
-        "pvalue": 2 * ndtr(-np.abs(coef / spread)),
-        "lower": coef - margin,
-        "upper": coef + margin,
-        "odds_ratio": odds_ratio,
-        "mc_error": mc_error,
+        "z": estimate / spread,
+        "pvalue": 2 * ndtr(-np.abs(estimate / spread)),
+        "lower": estimate - margin,
+        "upper": estimate + margin,
     }
-    return pd.DataFrame(columns, index=pd.Index(list(model.names), name="term"))
+    return pd.DataFrame(columns, index=pd.Index(list(names), name="term"))
 
 
 def trace_table(names: np.ndarray, deviations: np.ndarray) -> pd.DataFrame:

@@ -171,7 +171,7 @@ class _PairCensus:
         self.classes = NodeClasses(space.groups, model.classes(keys))
         self.reach = int(max(part.reach for part in model.parts))
         loops = np.repeat(np.arange(n_nodes), 2).reshape(-1, 2)
-        self.step = _symmetric(n_nodes, [edges, loops])
+        self.step = _symmetric(n_nodes, [edges, network.previous, loops])
         patterns = [part.pattern for part in model.parts if part.pattern is not None]
         self.special = _symmetric(
             n_nodes, [network.missing, space.pairs.fixed, *patterns]

@@ -47,7 +47,10 @@ _Score = tuple[np.ndarray, np.ndarray]  # a gradient, and the information matrix
 
 def ridge(model: BoundERGM, alpha: float) -> np.ndarray:
     """Return each parameter's penalty: none on the intercept, nor on decays."""
-    return float(alpha) * ((model.names != "edges") & ~model.is_decay)
+    is_intercept = [
+        name == "edges" or name.endswith("(1)~edges") for name in model.names
+    ]
+    return float(alpha) * ~(model.is_decay | is_intercept)
 
 
 def fit_roughly(

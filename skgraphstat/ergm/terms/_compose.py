@@ -139,6 +139,8 @@ def in_view(part: BoundTerm, view: TieView, network: ERGMNetwork) -> BoundTerm:
     """
     if part.reach != INDEPENDENT and any(c.kind == CUSTOM for c in part.components):
         raise ValueError("a dependent term of your own sees only the whole graph.")
+    if any(c.tie_view is not None and len(c.tie_view.base) for c in part.components):
+        raise ValueError("Form and Change cannot stand inside it. Put them around it.")
     narrowed = cache(lambda inner: view if inner is None else view.narrowed(inner))
     empty = empty_by_graph(part, network)
     if len(view.base):

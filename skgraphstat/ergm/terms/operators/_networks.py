@@ -1,7 +1,7 @@
 """The operator whose coefficients vary from graph to graph, as in ergm.multi."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,12 @@ class N(TermWrapper):
     label: Any = None
 
     _per_graph = "lm", "subset", "offset"
+    at_risk: ClassVar[int | None] = None  # the previous state of the pairs it acts on
+
+    @staticmethod
+    def counted(part: BoundTerm, data: TermData) -> BoundTerm:
+        """Return the statistics of each graph. The temporal operators change them."""
+        return part
 
     @staticmethod
     def read_lm(reader: Any, tree: SyntaxTree) -> Expression:
@@ -48,19 +54,25 @@ class N(TermWrapper):
     def expand(self) -> list[Term]:
         with errors_about(f"In the term {self!r:.200}"):
             model = self.predictors()
-        free = _FreePart(**self.get_params()).expand() if model.effects else []
-        return free + [_FixedPart(**self.get_params())] * bool(model.offsets)
+        free = _FreePart.of(self).expand() if model.effects else []
+        return free + [_FixedPart.of(self)] * bool(model.offsets)
 
     def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
         if self.predictors().offsets:
             raise ValueError("it has an offset, so it cannot stand inside this term.")
-        return _FreePart(**self.get_params()).wrap(part, data)
+        return _FreePart.of(self).wrap(part, data)
 
 
 class _PartOfN(N):
+    operator = N
+
+    @classmethod
+    def of(cls, whole: N) -> "_PartOfN":
+        return cls(**whole.get_params()).altered(operator=type(whole))
+
     @property
     def term_name(self) -> str:
-        return "N"
+        return self.operator.__name__
 
 
 class _FreePart(_PartOfN):
@@ -72,9 +84,8 @@ class _FreePart(_PartOfN):
         values = GraphLevelValues(data, self.subset)
         design = self.predictors().design(len(values.kept), values.columns)
         label = "" if self.label is None else f"{self.label},"
-        return by_graph(
-            part, [(f"N({label}{name})", x * values.kept) for name, x in design], data
-        )
+        named = [(f"{self.term_name}({label}{k})", x * values.kept) for k, x in design]
+        return by_graph(self.operator.counted(part, data), named, data)
 
 
 class _FixedPart(_PartOfN):
@@ -85,7 +96,8 @@ class _FixedPart(_PartOfN):
     def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
         values = GraphLevelValues(data, self.subset)
         total = sum(values.numbers(tree) for tree in self.predictors().offsets)
-        part = by_graph(join([part], data.network), [("", values.kept * total)], data)
+        part = self.operator.counted(join([part], data.network), data)
+        part = by_graph(part, [("", values.kept * total)], data)
         names = [f"offset{k + 1}" for k in range(len(part.names))]
         return replace(part, names=names, offset=np.ones(len(names)))
 

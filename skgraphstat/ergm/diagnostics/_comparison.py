@@ -1,0 +1,228 @@
+"""Several fits side by side, as a journal prints them."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..._base import check_number
+from ..._runtime import errors_about
+from .._estimator import LogisticERGM
+
+_STARS = 0.05, 0.01, 0.001  # a p-value has a star for each of these that it is below
+_MAX_DECIMALS = 12
+_CRITERIA = {"Log-likelihood": "loglik_", "AIC": "aic_", "BIC": "bic_"}
+_FACTS = {*_CRITERIA, "Pairs", "Ties", "Method", "Constraints", "Converged"}
+_METHODS = {"exact": "MLE", "monte_carlo": "MLE", "mple": "MPLE"}
+_CELL = re.compile(r"(-?[\d.]+|-?inf)(?: \((.*)\))?(\**)")
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"$\sim$",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at the start of a row, these two would be options of the line break
+    "*": "{*}",
+}
+
+
+class ModelTable(pd.DataFrame):
+    """The DataFrame of text that :func:`compare_models` returns.
+
+    Rename, drop or reorder its rows and columns as in any other, and then print it.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgraphstat.ergm import LogisticERGM, compare_models
+    >>> table = compare_models([LogisticERGM().fit(nx.karate_club_graph())])
+    >>> table.rename(index={"edges": "Ties & more"}).to_latex().splitlines()[4]
+    'Ties \\\\& more & $-1.82\\\\ (0.12)^{***}$ \\\\\\\\'
+    """
+
+    @property
+    def _constructor(self) -> type["ModelTable"]:
+        return ModelTable
+
+    def to_latex(
+        self,
+        buf: Any = None,
+        *,
+        caption: str | None = None,
+        label: str | None = None,
+    ) -> str | None:
+        """Write the table for LaTeX's booktabs package, with all its text escaped.
+
+        Parameters
+        ----------
+        buf : path or text file, default=None
+            Where to write. By default, the LaTeX is returned.
+        caption : str, default=None
+            Plain text. With a caption or a label, the table floats.
+        label : str, default=None
+            The key for references to the table.
+
+        Returns
+        -------
+        str or None
+        """
+        n_columns = self.shape[1]
+        rows = [
+            " & ".join([_escape(name), *map(_as_maths, cells)]) + r" \\"
+            for name, *cells in self.itertuples(name=None)
+        ]
+        n_terms = 1 + max(
+            (k for k, name in enumerate(self.index) if name not in _FACTS), default=-1
+        )
+        if 0 < n_terms < len(rows):
+            rows.insert(n_terms, r"\midrule")
+        stars = ", ".join(f"$^{{{'*' * k}}}p<{p}$" for k, p in enumerate(_STARS, 1))
+        note = rf"\footnotesize Standard errors in parentheses. {stars}."
+        lines = [
+            rf"\begin{{tabular}}{{l{'r' * n_columns}}}",
+            r"\toprule",
+            " & ".join(["", *map(_escape, self.columns)]) + r" \\",
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\par\smallskip{{{note}}}",
+        ]
+        head = [] if caption is None else [rf"\caption{{{_escape(caption)}}}"]
+        head += [] if label is None else [rf"\label{{{label}}}"]
+        if head:
+            lines = [r"\begin{table}", r"\centering", *head, *lines, r"\end{table}"]
+        text = "\n".join(lines) + "\n"
+        if buf is None:
+            return text
+        if isinstance(buf, str | os.PathLike):
+            Path(buf).write_text(text, encoding="utf-8")
+        else:
+            buf.write(text)
+        return None
+
+
+def compare_models(models: Any, *, decimals: int = 2) -> ModelTable:
+    """Set several fits side by side, as in a journal.
+
+    Parameters
+    ----------
+    models : dict or list of fitted LogisticERGM or TemporalERGM
+        A dict's keys head the columns.
+    decimals : int, default=2
+        The decimals of each estimate. It has more if its error would round to zero.
+
+    Returns
+    -------
+    ModelTable
+        A DataFrame with each estimate, its standard error in parentheses, and a star
+        for each of 0.05, 0.01 and 0.001 that its p-value is below. The criteria and the
+        size of the data follow. Its ``to_latex`` escapes the text.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgraphstat.ergm import LogisticERGM, compare_models
+    >>> formulas = {"Null": "edges", "Clubs": 'edges + nodematch("club")'}
+    >>> G = nx.karate_club_graph()
+    >>> compare_models({name: LogisticERGM(f).fit(G) for name, f in formulas.items()})
+                               Null            Clubs
+    edges           -1.82 (0.12)***  -3.23 (0.31)***
+    nodematch.club                    2.11 (0.34)***
+    Log-likelihood           -226.2           -198.6
+    AIC                       454.4            401.2
+    BIC                       458.7            409.8
+    Pairs                       561              561
+    Ties                         78               78
+    """
+    check_number("decimals", decimals, 0, _MAX_DECIMALS, integer=True)
+    fits = named_fits(models)
+    cells = coefficients_by_model(fits).apply(_cell, axis=1, args=(decimals,))
+    terms = cells.index.droplevel("model").unique()
+    table = pd.DataFrame({name: cells[name].reindex(terms) for name in fits})
+    facts = pd.DataFrame({name: _facts(model) for name, model in fits.items()})
+    is_usual = facts.isin(["MLE", "none", "yes", ""]).all(axis=1)
+    whole = pd.concat([table.droplevel("repeat").fillna(""), facts[~is_usual]])
+    return ModelTable(whole.rename_axis(None))
+
+
+def named_fits(models: Any) -> dict[Any, LogisticERGM]:
+    """Return the models by name. Those of a list are numbered."""
+    if isinstance(models, list | tuple):
+        models = {f"Model {k}": model for k, model in enumerate(models, 1)}
+    if not (isinstance(models, Mapping) and models):
+        raise TypeError(
+            "models must be a dict or list of fitted ERGMs, such as {'Null': first, "
+            f"'Full': second}}; got {models!r:.100}."
+        )
+    for name, model in models.items():
+        if not isinstance(model, LogisticERGM):
+            raise TypeError(
+                f"{name!r} must be a fitted ERGM; got {type(model).__name__}. For a "
+                "search, pass its best_estimator_."
+            )
+    return dict(models)
+
+
+def coefficients_by_model(
+    fits: Mapping[Any, LogisticERGM], level: float = 0.95
+) -> pd.DataFrame:
+    """Stack the summaries by model, term, and the term's repeats in one model."""
+    tables = []
+    for name, model in fits.items():
+        if not hasattr(model, "coef_"):
+            raise ValueError(f"{name!r} is not fitted yet. Call its fit first.")
+        with errors_about(f"In {name!r}"):
+            table = model.summary(level)
+        repeats = table.groupby(level="term").cumcount().rename("repeat")
+        tables.append(table.set_index(repeats, append=True))
+    keys = pd.Index(list(fits), tupleize_cols=False)
+    return pd.concat(tables, keys=keys, names=["model"])
+
+
+def _cell(row: pd.Series, decimals: int) -> str:
+    estimate, stderr = row["estimate"], row["stderr"]
+    if not stderr > 0:
+        note = "fixed" if stderr == 0 else "n/a"
+        return f"{estimate:z.{decimals}f}" + f" ({note})" * math.isfinite(estimate)
+    decimals = min(max(decimals, -math.floor(math.log10(stderr))), _MAX_DECIMALS)
+    stars = "*" * sum(row["pvalue"] < limit for limit in _STARS)
+    return f"{estimate:z.{decimals}f} ({stderr:.{decimals}f}){stars}"
+
+
+def _facts(model: LogisticERGM) -> dict[str, str]:
+    network = model._result.model.network
+    values = {name: getattr(model, key, math.nan) for name, key in _CRITERIA.items()}
+    facts = {name: "" if math.isnan(x) else f"{x:.1f}" for name, x in values.items()}
+    is_observed = model._result.targets is None
+    return facts | {
+        "Pairs": str(network.n_observed),
+        "Ties": str(len(network.free_edges)) * is_observed,
+        "Method": _METHODS[model.method_],
+        "Constraints": str(model.constraints) if model._constraints else "none",
+        "Converged": "yes" if model.converged_ else "no",
+    }
+
+
+def _escape(text: Any) -> str:
+    return "".join(_LATEX.get(c, c) for c in " ".join(str(text).split()))
+
+
+def _as_maths(cell: Any) -> str:
+    """Set a cell's numbers as maths, with room for three stars so that they align."""
+    match = _CELL.fullmatch(str(cell))
+    if match is None:
+        return _escape(cell)
+    number, error, stars = match.groups()
+    number = number.replace("inf", r"\infty")
+    if error is None and not stars:
+        return f"${number}$"
+    if not re.fullmatch(r"[\d.]+", error or ""):
+        return f"${number}$ {_escape(str(cell)[match.end(1) :])}"
+    room = rf"\phantom{{{'*' * (3 - len(stars))}}}" * (len(stars) < 3)
+    return rf"${number}\ ({error})^{{{stars}{room}}}$"
