@@ -1,5 +1,6 @@
 """Panels of waves, and the operators' statistics from their definitions."""
 
+import networkx as nx
 import pandas as pd
 
 from skgraphstat import as_graph
@@ -36,3 +37,15 @@ def sampson_waves(folder):
         as_graph(wave[["source", "target"]], nodes=roster, directed=True)
         for _, wave in ties.groupby("wave")
     ]
+
+
+def households(folder):
+    nodes = pd.read_csv(folder / "households" / "nodes.csv", index_col="id")
+    ties = nx.from_pandas_edgelist(pd.read_csv(folder / "households" / "edges.csv"))
+    graphs = []
+    for _, members in nodes.groupby("household"):
+        G = nx.Graph(weekday=members["weekday"].iloc[0])
+        G.add_nodes_from(members.to_dict("index").items())
+        G.add_edges_from(ties.subgraph(G).edges)
+        graphs.append(G)
+    return graphs

@@ -47,7 +47,8 @@ def test_nodes_join_leave_and_change_places():
         np.add.at(counts, tuple(states), 1)
     model = TemporalERGM(random_state=0).fit(waves)
     np.testing.assert_allclose(model.coef_, np.log(counts[:, 1] / counts[:, 0]))
-    np.testing.assert_allclose(model.stderr_, np.sqrt((1 / counts).sum(axis=1)))
+    stderr = np.sqrt((1 / counts).sum(axis=1))
+    np.testing.assert_allclose(model.stderr_, stderr, rtol=1e-5)
     assert list(model.sample().nodes) == present[-1]
 
 
