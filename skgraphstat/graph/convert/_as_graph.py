@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from ._containers import as_pandas
 from ._graph_libraries import from_graph_data, from_igraph, from_networkx
 from ._matrices import from_matrix
 from ._modes import from_incidence, with_declared_modes, with_square_covariates
+from ._pair_data import with_pair_data
 from ._rosters import join_roster
 from .tables._edge_columns import TableOptions, edge_columns, sample_of
 from .tables._edge_lists import from_edge_list
@@ -35,6 +37,7 @@ def as_graph(
     bipartite: bool | None = None,
     source: Any = None,
     target: Any = None,
+    pair_data: Mapping[str, Any] | None = None,
 ) -> GraphData:
     """Convert a graph, in any container, to a :class:`GraphData`.
 
@@ -74,6 +77,10 @@ def as_graph(
         column could be meant. For a table of nominations, `target` is a list of
         columns, in which a blank cell is no nomination. Nominations are directed if
         some are returned and some are not.
+    pair_data : dict of str to matrix, optional
+        Covariates of pairs, such as distances. A DataFrame is matched to the nodes by
+        label, and an array by position in the result. For a two-mode graph a matrix
+        may have the shape of the incidence matrix.
 
     Returns
     -------
@@ -106,7 +113,7 @@ def as_graph(
     X = as_pandas(X)
     if isinstance(X, pd.DataFrame):
         options = TableOptions(nodes, directed, weight, bipartite, source, target)
-        return _from_table(X, options)
+        return with_pair_data(_from_table(X, options), pair_data)
     if source is not None or target is not None or isinstance(weight, int):
         raise TypeError(
             "source, target and a position as weight name an edge list's columns, so X "
@@ -135,7 +142,7 @@ def as_graph(
         graph = with_declared_modes(graph, bipartite, declaring)
     if declaring:
         graph = with_square_covariates(graph)
-    return graph if nodes is None else join_roster(graph, nodes)
+    return with_pair_data(join_roster(graph, nodes), pair_data)
 
 
 def _from_table(table: pd.DataFrame, options: TableOptions) -> GraphData:

@@ -61,6 +61,16 @@ def joined_labels(first: pd.Index, second: pd.Index) -> pd.Index:
     return pd.Index(pairs, tupleize_cols=False)
 
 
+def side_labels(nodes: pd.Index, modes: np.ndarray) -> tuple[pd.Index, pd.Index]:
+    """Return the labels of the rows and of the columns, undoing `joined_labels`."""
+    if nodes.dtype == object and all(
+        isinstance(node, tuple) and len(node) == 2 and node[0] == mode
+        for node, mode in zip(nodes, modes, strict=True)
+    ):
+        nodes = pd.Index([label for _, label in nodes], tupleize_cols=False)
+    return as_index(nodes[modes == 0]), as_index(nodes[modes == 1])
+
+
 def with_declared_modes(
     graph: GraphData, bipartite: bool | None, names: tuple[str, ...]
 ) -> GraphData:
