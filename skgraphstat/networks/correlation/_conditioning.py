@@ -55,7 +55,9 @@ def full_order(estimate: CorrelationEstimate) -> PartialCorrelations:
     if estimate.missing is not None and estimate.uses_em:
         # A cell says less about its variable's residual if its row has other gaps.
         weights = known_precisions(estimate.missing, precision) / precision.diagonal()
-        sizes = weights.T @ weights
+        # The regressions are fitted to incomplete rows too, so each variable that is
+        # held fixed costs more than one degree of freedom.
+        sizes = weights.T @ weights - (p - 2) * (n / estimate.n_common - 1)
     elif estimate.ordinal is not None:
         weights = estimate.row_weights(precision)
         sizes = estimate.counts[WHOLE] * np.outer(weights, weights)
