@@ -5,6 +5,7 @@ Run as ``python -m benchmarks.networks.accuracy [hard] [recovery] [errors] [subj
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from scipy.signal import butter, sosfiltfilt
@@ -97,10 +98,19 @@ def errors(n_tables=400):
         for _ in range(n_tables):
             X = make(rng.standard_normal(shape))
             n_pairs = shape[1] * (shape[1] - 1) / 2
-            rates["each pair"].append(len(uncorrected.fit(X)._edges.sources) / n_pairs)
+            try:
+                default = uncorrected._estimate(X)
+            except ValueError:  # The error asks what the order of the rows means.
+                rates["asked"].append(True)
+                continue
+            rates["asked"].append(False)
+            edges = uncorrected._find_edges(default)
+            rates["each pair"].append(len(edges.sources) / n_pairs)
             for name, net in nets.items():
+                ranked = name == "spearman"
+                estimate = replace(default, method=name) if ranked else default
                 if name != "full" or shape[0] > shape[1]:
-                    rates[name].append(len(net.fit(X)._edges.sources) > 0)
+                    rates[name].append(len(net._find_edges(estimate).sources) > 0)
         row = {"series": case, "shape": X.shape}
         rows.append(row | {name: np.mean(values) for name, values in rates.items()})
     show(f"Error rates at level 0.05, {n_tables} tables each", rows)

@@ -39,14 +39,17 @@ def tests(**options):
 def error_rates(make, nets, n_tables=N_TABLES):
     """Return the mean false discovery proportion, or for Bonferroni, of any error.
 
-    `make` returns a table and its true edges. A refused table is not counted.
+    `make` returns a table and its true edges. A refused table is not counted. The
+    estimators share one estimate of the correlations, so they must have one method.
     """
     rng, errors = np.random.default_rng(0), defaultdict(list)
     for _ in range(n_tables):
         X, truth = make(rng)
+        estimate = None
         for name, net in nets.items():
             try:
-                edges = net.fit(X)._edges
+                estimate = estimate or net._estimate(X)
+                edges = net._find_edges(estimate)
             except ValueError:
                 errors[name].append(np.nan)
                 continue
