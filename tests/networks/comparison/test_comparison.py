@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skgraphstat import (
     CorrelationNetwork,
     GraphicalLassoNetwork,
+    JointGraphicalLasso,
     NetworkComparisonTest,
     PartialCorrelationNetwork,
 )
@@ -31,6 +33,13 @@ class TestComparisonChecks(TableChecks):
 
     def data(self):
         return super().data()[0], np.arange(120) % 2
+
+
+@parametrize_with_checks(
+    [NetworkComparisonTest(n_resamples=1), JointGraphicalLasso(0.2, 0.1)]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
 
 
 def plain_differences(X, first):
