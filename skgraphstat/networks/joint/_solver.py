@@ -20,6 +20,9 @@ _LEAST_GOAL = 1e-8
 _STEPS_BEFORE_ADMM = 60
 # A larger diagonal entry of a precision matrix means that the sweeps are diverging.
 _LARGEST_PRECISION = 1e10
+# ADMM goes on from the sweeps only if their violation is below this. Inexact sweeps can
+# drift to huge matrices, from which it would take far longer than from the empty graph.
+_USEFUL_START = 0.1
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,6 @@ class JointSolver:
                 column, step, work = joint_sweep(*arguments, column, accuracy, *scratch)
                 change, budget = max(change, step), budget - work
             if not T.max() < _LARGEST_PRECISION:
-                T, W = _start(problem, None)
                 break
             if change <= next_check:
                 violation = problem.violation(T)
@@ -84,6 +86,8 @@ class JointSolver:
                 # about as far as the violation still has to.
                 next_check = change * max(0.7 * goal / violation, 0.01)
                 budget -= T.size * p / 10
+        if not (T.max() < _LARGEST_PRECISION and problem.violation(T) < _USEFUL_START):
+            T, W = _start(problem, None)
         reached = JointSolution(T, W, n_iter, False)
         return solve_by_admm(problem, reached, goal, self.max_iter)
 

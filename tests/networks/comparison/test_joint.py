@@ -112,6 +112,12 @@ def test_hard_problems_converge_to_positive_definite_matrices(seed):
     assert np.linalg.eigvalsh(standard_form(joint, X, groups)[0]).min() > 0
 
 
+def test_admm_does_not_start_from_sweeps_that_drifted():
+    X, groups, _ = hard_groups(268)
+    joint = JointGraphicalLasso(0.05, 0.05, refit=True, time_series=False, max_iter=900)
+    assert joint.fit(X, groups).converged_
+
+
 @pytest.mark.parametrize("max_iter", [1, 15])
 def test_an_unconverged_fit_says_so_and_is_positive_definite(max_iter):
     X, groups, parameters = hard_groups(7)
