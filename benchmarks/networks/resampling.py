@@ -81,10 +81,15 @@ def speed():
 
 def rejections(name, draw, n_tables, estimator=None):
     """Return how often each test rejects, in percent, on tables from `draw`."""
-    pvalues = []
+    # The rows are independent, so the check for time series is skipped. It would refuse
+    # the odd table by chance.
+    pvalues, time_series = [], "auto" if estimator else False
     for seed in range(n_tables):
         test = NetworkComparisonTest(
-            estimator, n_resamples=N_PERMUTATIONS, random_state=seed
+            estimator,
+            time_series=time_series,
+            n_resamples=N_PERMUTATIONS,
+            random_state=seed,
         ).fit(*draw(np.random.default_rng(seed)))
         pvalues.append([test.pvalue_, *test.results_["pvalue"]])
     names = ["overall", *test.results_.index]
@@ -136,7 +141,8 @@ def power():
         draw = partial(different_networks, shared, size)
         name = f"{shared:.0%} of 15 edges shared, {size} rows each"
         rejections(name, draw, 100)
-        rejections(f"{name}, selected edges", draw, 30, GraphicalLassoNetwork())
+        selecting = GraphicalLassoNetwork(time_series=False)
+        rejections(f"{name}, selected edges", draw, 30, selecting)
 
 
 def coverage():
