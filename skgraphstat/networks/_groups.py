@@ -21,6 +21,10 @@ from ._validation import SampleTable, read_samples
 from .estimate._estimate import CorrelationEstimate
 
 MAX_GROUPS = 50
+_REMEDY = (
+    "Pass one table with the rows of all groups, such as pd.concat([first, second]), "
+    "and each row's group as y."
+)
 
 
 def read_groups(
@@ -29,10 +33,12 @@ def read_groups(
     """Read a table, and each row's group and stratum."""
     if y is None:
         raise ValueError(
-            "This estimator requires y to be passed, but the target y is None. Pass "
-            "one table with the rows of all groups, and each row's group as y."
+            "This estimator requires y to be passed, but the target y is None. "
+            f"{_REMEDY}"
         )
     X, y, strata = map(as_pandas, (X, y, strata))
+    if _are_several_tables(X, y):
+        raise ValueError(f"Got a separate table for each group. {_REMEDY}")
     table = read_samples(X, min_rows=4, max_columns=max_columns)
     n_rows = len(table.values)
     design = read_design(X, y, strata, n_rows=n_rows, target="groups", unit="row")
@@ -43,6 +49,15 @@ def read_groups(
             "build their networks with GraphBuilder."
         )
     return table, design
+
+
+def _are_several_tables(X: Any, y: Any) -> bool:
+    """Tell whether X is a collection of tables, or y is a second table like X."""
+    if isinstance(X, list | tuple | dict):
+        parts = X.values() if isinstance(X, dict) else X
+        return np.ndim(next(iter(parts), None)) == 2
+    columns = [getattr(table, "shape", ())[1:] for table in (X, y)]
+    return columns[0] == columns[1] > (1,)
 
 
 def estimate_groups(

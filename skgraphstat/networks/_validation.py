@@ -96,15 +96,16 @@ def read_samples(X: Any, *, min_rows: int, max_columns: int) -> SampleTable:
 def _refuse_pair_matrix(X: Any, table: SampleTable) -> None:
     """Refuse a matrix of variables by variables, such as their correlations."""
     values = table.values
-    if values.shape[0] != values.shape[1] or len(values) < 3:
+    if values.shape[0] != values.shape[1] or len(values) < 2:
         return
     off_diagonal = np.triu_indices(len(values), 1)
     upper, lower = (np.nan_to_num(x[off_diagonal]) / 4 for x in (values, values.T))
+    triangles = (upper, lower), (lower, upper)
     typical = np.abs(upper - np.median(upper)).mean()
     # Two sparse triangles are alike too, so the comparison is with their own spread.
     if np.abs(upper - lower).mean() <= _ASYMMETRY * typical:
         found = "symmetric"
-    elif (upper.all() and not lower.any()) or (lower.all() and not upper.any()):
+    elif len(values) > 2 and any(a.all() and not b.any() for a, b in triangles):
         found = "triangular"
     elif _has_same_labels(X):
         found = "has the same labels on its rows and columns"

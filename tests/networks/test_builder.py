@@ -125,6 +125,11 @@ def test_other_data_frames_are_aligned_by_name(module, name):
     lasso = GraphicalLassoNetwork().fit(tables[0])
     assert_same(lasso.predict(tables[1]), lasso.predict(table)[:, ::-1])
     assert lasso.score(tables[1]) == lasso.score(table)
+    alpha = pd.DataFrame(0.3, index=table.columns, columns=table.columns)
+    alpha.loc["v0", "v1"] = alpha.loc["v1", "v0"] = np.inf
+    backward = make(alpha.iloc[::-1, ::-1].to_dict("list"))
+    fits = [GraphicalLassoNetwork(x).fit(table) for x in (alpha, backward)]
+    assert_same(fits[0].edges_, fits[1].edges_)
 
 
 def test_short_subjects():

@@ -108,6 +108,11 @@ def test_a_matrix_of_correlations_is_refused(net, spoil):
         net.fit(spoil(chain_table()))
 
 
+def test_the_correlation_matrix_of_two_variables_is_refused():
+    with pytest.raises(ValueError, match="square and symmetric"):
+        GraphicalLassoNetwork().fit(chain_table(120, 2).corr())
+
+
 def test_a_square_table_of_samples_is_fitted(net):
     table = chain_table(30, 30)
     for X in table, table + 1e6, table > 1:

@@ -154,11 +154,11 @@ class NetworkComparisonTest(GroupNetworksEstimator):
         for label, estimate in zip(np.asarray(design.classes), estimates, strict=True):
             if estimate.time_series:
                 raise ValueError(
-                    f"The rows of group {label} are a time series, so they cannot be "
-                    "permuted one by one. With a series for each subject, use "
-                    "GraphBuilder and test the graphs. Otherwise keep rows far enough "
-                    "apart to be independent, such as table[::10]. If the rows are "
-                    "independent already, pass time_series=False."
+                    f"Neighbouring rows of group {label} resemble each other, as in a "
+                    "time series, so they cannot be permuted one by one. If they are "
+                    "separate samples, pass time_series=False. With a series for each "
+                    "subject, use GraphBuilder and test the graphs. Otherwise keep "
+                    "rows far enough apart to be independent, such as table[::10]."
                 )
         if self.estimator is None:
             n_rows = min(estimate.n_common for estimate in estimates)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._base import as_pandas
 from .._linalg import log_determinant, shrink
 from .._standardize import ScoreMap, standardize
 from .._validation import SampleTable, align_rows, read_table
@@ -144,12 +145,17 @@ def check_alphas(alphas: Any) -> np.ndarray | None:
 def check_penalty_matrix(alpha: Any, sample: LassoInput) -> Any:
     """Return a matrix of penalties in the order of the table's columns."""
     names, shape = sample.table.columns, sample.correlation.shape
+    alpha = as_pandas(alpha)
     if np.shape(alpha) != shape:
         raise ValueError(
             f"alpha has shape {np.shape(alpha)}, and must be {shape}: one row and one "
             "column for each variable."
         )
     if isinstance(alpha, pd.DataFrame) and names is not None:
+        if isinstance(alpha.index, pd.RangeIndex) and set(alpha.index) != set(names):
+            alpha = alpha.set_axis(
+                alpha.columns
+            )  # Polars and Arrow have no row labels.
         if not set(alpha.index) == set(alpha.columns) == set(names):
             raise ValueError(
                 "The rows and columns of alpha must be labelled by the table's column "

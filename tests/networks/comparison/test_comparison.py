@@ -175,10 +175,18 @@ def test_polychoric_networks_of_the_questionnaire(shared_data):
     pd.testing.assert_frame_equal(test.graphs_[0].edges[own.columns], own)
 
 
+def test_a_table_for_each_group_is_refused_with_the_remedy():
+    first, second = chain_table(100), chain_table(120)
+    for X, y in ([first, second], [0, 1]), ({"a": first}, ["a"]), (first, second):
+        for estimator in NetworkComparisonTest(), JointGraphicalLasso():
+            with pytest.raises(ValueError, match=r"separate table.*pd\.concat"):
+                estimator.fit(X, y)
+
+
 def test_what_cannot_be_permuted_is_refused():
     groups = np.repeat(["rest", "task"], 200)
     series = autoregressive(chain_table(400).to_numpy(), 0.7)
-    with pytest.raises(ValueError, match=r"group rest are a time series.*GraphBuilder"):
+    with pytest.raises(ValueError, match=r"group rest .* time series.*GraphBuilder"):
         compare(series, groups)
     with pytest.raises(ValueError, match="precomputed"):
         compare(series, groups, GraphicalLassoNetwork(covariance="precomputed"))
