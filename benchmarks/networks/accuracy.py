@@ -116,7 +116,7 @@ def errors(n_tables=400):
     show(f"Error rates at level 0.05, {n_tables} tables each", rows)
 
 
-def subjects(n_studies=400):
+def subjects(n_studies=200):
     tables, groups = make_grouped_time_series(random_state=0)
     pipeline = make_pipeline(
         sg.GraphBuilder(sg.GraphicalLassoNetwork()),
@@ -132,12 +132,13 @@ def subjects(n_studies=400):
     for seed in range(n_studies):
         X = planted("random", 20, 30 * 200, seed)[0].reshape(30, 200, 20)
         tables = [table[: 150 + 50 * g] for table, g in zip(X, groups, strict=True)]
-        for n_samples in ["auto", None] if seed < 100 else ["auto"]:
+        for n_samples in ["auto", None] if seed < 40 else ["auto"]:
             builder = sg.GraphBuilder(
                 sg.GraphicalLassoNetwork(0.15), n_samples=n_samples
             )
             graphs = builder.fit_transform(tables)
-            test = sg.JSBootstrapTest(random_state=seed).fit(graphs, groups)
+            test = sg.JSBootstrapTest(n_resamples=199, random_state=seed)
+            test.fit(graphs, groups)
             rejected[n_samples].append(test.pvalue_ <= 0.05)
     rows = [
         {"n_samples": str(name), "studies": len(values), "rejected": np.mean(values)}
@@ -146,10 +147,13 @@ def subjects(n_studies=400):
     show("Groups of 150 and 200 rows from one covariance", rows)
 
 
-def autocorrelation(n_studies=200):
+def autocorrelation():
     """The groups share a correlation matrix, and differ only in autocorrelation."""
     groups, rows = np.repeat([0, 1], 15), []
-    for estimator in sg.CorrelationNetwork(), sg.GraphicalLassoNetwork():
+    for estimator, n_studies in [
+        (sg.CorrelationNetwork(), 200),
+        (sg.GraphicalLassoNetwork(), 60),
+    ]:
         rejected = defaultdict(list)
         for seed in range(n_studies):
             X = planted("random", 20, 30 * 300, seed)[0].reshape(30, 300, 20)

@@ -90,15 +90,21 @@ def shapes():
 
 
 def power():
-    rows = []
-    for n in 30, 100, 300:
-        found = defaultdict(int)
-        for seed in range(N_TABLES // 2):
-            X, truth = planted("random", 25, n, seed)
-            for method in "auto", "pearson":
-                edges = sg.CorrelationNetwork(method).fit(X)._edges
-                found[method] += truth[edges.sources, edges.targets].sum()
-        rows.append({"rows": n} | found)
+    """The baseline is told that the columns are Gaussian and the rows independent."""
+    rows, told = [], {"method": "pearson", "time_series": False}
+    for estimator, n_tables in [
+        (sg.CorrelationNetwork, N_TABLES // 2),
+        (sg.PartialCorrelationNetwork, N_TABLES // 2),
+        (sg.GraphicalLassoNetwork, N_TABLES // 8),
+    ]:
+        for n in 30, 100, 300:
+            found = defaultdict(int)
+            for seed in range(n_tables):
+                X, truth = planted("random", 25, n, seed)
+                for name, net in ("default", estimator()), ("told", estimator(**told)):
+                    edges = net.fit(X)._edges
+                    found[name] += truth[edges.sources, edges.targets].sum()
+            rows.append({"estimator": estimator.__name__, "rows": n} | found)
     show("True edges found in Gaussian tables", rows)
 
 
