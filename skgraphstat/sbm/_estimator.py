@@ -1,36 +1,23 @@
 """`SBMClusterer`: the stochastic block model as a scikit-learn clusterer."""
 
-import warnings
 from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp, softmax
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_graph, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, single_threaded_blas, spawn_seeds
+from .._base import check_number
+from .._runtime import RandomStateLike, single_threaded_blas, spawn_seeds
 from ..graph import GraphData
 from ._fitted_model import FittedBlockModel
-from ._new_nodes import check_weights, log_joint, read_pairs
-from .inference._criteria import SBMSettings
-from .inference._memberships import EMStopping
-from .inference._selection import SelectedSBM, select_model
-from .likelihoods._graph import SBMGraph
-
-# Labels are stored in one byte, and choosing a merge takes time cubic in the blocks.
-MAX_BLOCKS = 250
-# The limit on nodes times blocks, at which the memberships take 4 GB.
-MAX_MEMBERSHIPS = 2**29
-MAX_RESTARTS = 10_000
-# The limit on the nodes and edges of all the graphs that one call to `sample` draws.
-MAX_SAMPLED = 2**30
-# Graphs with more edges get one restart by default, because their local optima differ
-# less and each restart costs more.
-RESTART_EDGES = 20_000
+from ._fitting import fit_block_model, warn_about
+from ._new_nodes import log_joint, read_pairs
+from ._options import check_parameters, covariate_names, read_graph_for, settings_for
+from ._sampling import draw_graph, most_samples
+from .inference._criteria import SelectedSBM
 
 
 class SBMClusterer(ClusterMixin, BaseEstimator):
@@ -38,33 +25,40 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
 
     In a stochastic block model the chance of a tie depends only on the blocks of its
     two nodes. Blocks may be communities, a core and its periphery, the sides of a
-    bipartite graph, or any mix. The samples are the nodes of one graph, directed or
-    not. To cross-validate, pass a matrix or ``as_graph(G)``: scikit-learn cannot split
-    a networkx graph or a DataFrame by nodes. See :doc:`/methods/block_models`.
+    bipartite graph, or any mix. The samples are the nodes of one graph, which may
+    be directed, weighted or two-mode, and may have unobserved pairs. To cross-validate,
+    pass a matrix or ``as_graph(G)``: scikit-learn cannot split a networkx graph or a
+    DataFrame by nodes. :doc:`/methods/block_models` says which options go together.
 
     Parameters
     ----------
-    n_clusters : int, optional
-        The number of blocks, at most 250. By default it is searched for.
+    n_clusters : int or (int, int), optional
+        The number of blocks, which by default is searched for. In a two-mode graph one
+        number counts the blocks of both modes, and a pair gives rows' and columns'.
     min_clusters : int, default=1
         The fewest blocks that the search may choose. Ignored if `n_clusters` is set.
     max_clusters : int, optional
-        The most blocks that the search may choose, by default 250. Ignored if
-        `n_clusters` is set.
-    criterion : {"auto", "icl", "bic", "aic"}, default="auto"
-        The criterion that chooses the number of blocks. "auto" uses the integrated
-        classification likelihood (ICL). If ICL finds little or no structure, "auto"
-        also runs belief propagation and compares its fits by BIC. "bic" and "aic"
-        penalise the variational lower bound on the log-likelihood.
+        The most blocks that the search may choose. Ignored if `n_clusters` is set.
+    criterion : {"auto", "icl", "mdl", "bic", "aic"}, default="auto"
+        What chooses the blocks: the integrated classification likelihood, the minimum
+        description length, or the penalised variational bound. "auto" is "mdl" with a
+        hierarchy or degree correction, where that is supported, and otherwise "icl".
+        If these find little structure, "auto" also tries belief propagation and BIC.
     degree_corrected : bool, default=False
         Give each node a degree parameter, so that blocks do not just sort nodes by
         degree.
-    distribution : {"bernoulli", "poisson"}, default="bernoulli"
-        Whether ties are present or absent, or their weights are counts.
+    hierarchical : bool, default=False
+        Fit the nested model, whose blocks form groups. It can resolve smaller blocks.
+    distribution : str, default="bernoulli"
+        "bernoulli" takes ties as present or absent. "poisson" and "negative_binomial"
+        take weights as counts, "gaussian" as a real number for every pair, and
+        "lognormal" as positive numbers on the edges of a sparse graph.
+    covariates : list of str, optional
+        Names in the graph's ``pair_data``, whose effects the blocks are adjusted for.
     weight : str or None, default="weight"
         The edge attribute that holds the weights. None ignores them.
     n_init : int or "auto", default="auto"
-        Restarts of the search. "auto" is 2 up to 20,000 edges, and 1 beyond.
+        Restarts of the search. "auto" is 1 for "mdl" or beyond 20,000 edges, else 2.
     max_iter : int, default=500
         The largest number of EM iterations, each of which updates every node once.
     tol : float, default=1e-6
@@ -79,36 +73,48 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_nodes,)
-        Each node's block. Block 0 is the largest, and none is empty.
+        Each node's block. Blocks are numbered by decreasing size, those of rows first.
     nodes_ : pandas.Index
         The nodes, in the order of `labels_`.
     labels_by_node_ : pandas.Series
         `labels_`, indexed by `nodes_`.
+    row_labels_, column_labels_ : pandas.Series or None
+        In a two-mode graph, the two parts of `labels_by_node_`.
     n_clusters_ : int
+    hierarchy_ : list of ndarray, or None
+        With `hierarchical`, every node's block on each level. The first is `labels_`,
+        and the last has one block, or one for each mode.
     memberships_ : ndarray of shape (n_nodes, n_clusters)
         The probability of each block. A row's largest entry is the node's label.
     proportions_ : ndarray of shape (n_clusters,)
-        The expected share of nodes in each block.
+        The expected share of a mode's nodes in each block.
     connectivity_ : ndarray of shape (n_clusters, n_clusters)
-        The probability (or mean count) of a tie from the row's block to the column's.
-        With degree correction, it applies to nodes that have their block's mean degree.
+        The probability or mean of a tie from the row's block to the column's, for nodes
+        of their block's mean degree and covariates of 0.
+    mean_log_weights_ : ndarray of shape (n_clusters, n_clusters), or None
+        With "lognormal", the mean log weight of those ties, or NaN if there are none.
+    dispersion_ : float or None
+        The negative binomial's shape, or the variance of weights or their logarithms.
+    coef_ : pandas.Series or None
+        The effect of each covariate on the log odds or the log mean of a tie.
     degree_parameters_ : ndarray of shape (n_nodes,), or (n_nodes, 2) if directed
         The factor by which a node's ties (sent, received) exceed its block's average.
         All are 1 without degree correction.
     icl_ : float
         The ICL of `labels_`.
+    description_length_ : float or None
+        That of the graph and its blocks, in nats, if the search was by "mdl".
     criterion_ : str
         The column of `results_` that chose the number of blocks.
     results_ : pandas.DataFrame
         One row for each number of blocks tried. The columns are ``icl``, ``bic`` and
         ``aic`` (larger is better), the ``log_likelihood`` that BIC and AIC penalise,
-        the ``method`` that estimated it, and whether that method ``converged``. Fits
-        that ICL rejects get only a few iterations of EM, so their ``bic`` and ``aic``
-        are lower bounds.
+        the ``method`` that estimated it, whether that ``converged``, and ``mdl``
+        (smaller is better) if it chose. Where EM ran briefly or, as the method
+        "labels" says, not at all, ``bic`` and ``aic`` are lower bounds.
     lower_bounds_ : ndarray
-        The variational lower bound at the start and after each iteration. Belief
-        propagation has no bound, so after it this holds only the final Bethe
-        log-likelihood.
+        The variational lower bound at the start and after each iteration of EM. With
+        the other methods it holds only the final log-likelihood.
     n_iter_ : int
     converged_ : bool
     graph_ : GraphData
@@ -133,13 +139,15 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: int | tuple[int, int] | None = None,
         *,
         min_clusters: int = 1,
         max_clusters: int | None = None,
         criterion: str = "auto",
         degree_corrected: bool = False,
+        hierarchical: bool = False,
         distribution: str = "bernoulli",
+        covariates: list[str] | None = None,
         weight: str | None = "weight",
         n_init: int | str = "auto",
         max_iter: int = 500,
@@ -153,7 +161,9 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         self.max_clusters = max_clusters
         self.criterion = criterion
         self.degree_corrected = degree_corrected
+        self.hierarchical = hierarchical
         self.distribution = distribution
+        self.covariates = covariates
         self.weight = weight
         self.n_init = n_init
         self.max_iter = max_iter
@@ -166,7 +176,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = True
         tags.input_tags.sparse = True
-        tags.input_tags.positive_only = True
+        tags.input_tags.positive_only = self.distribution != "gaussian"
+        tags.input_tags.allow_nan = True
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -183,16 +194,15 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         -------
         SBMClusterer
         """
-        self._check_parameters()
-        graph = self._check_graph(X)
-        settings = self._settings(graph)
+        check_parameters(self)
+        graph = read_graph_for(self, X)
+        settings = settings_for(self, graph)
+        options = self.distribution, self.degree_corrected, covariate_names(self)
         with single_threaded_blas():
-            network = SBMGraph.from_graph(
-                graph, self.distribution, self.degree_corrected
-            )
-            selection = select_model(network, settings)
-        self._store(graph, selection)
-        self._warn(settings.allowed[-1])
+            model, selection = fit_block_model(graph, *options, settings)
+        self._store(model, selection)
+        capped = self.n_clusters is None and self.max_clusters != settings.limits.most
+        warn_about(model, selection, settings, capped)
         return self
 
     def predict(self, X: Any, *, incoming: Any = None) -> np.ndarray:
@@ -215,9 +225,10 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         Parameters
         ----------
         X : matrix of shape (n_new, n_nodes), or graph
-            Ties from each new node to the fitted ones. A DataFrame's columns are
-            matched by label. A graph must hold every fitted node, and gives one row
-            for each of its own nodes.
+            Ties from each new node to the fitted ones, with NaN or a mask for unknown
+            ones. A table's columns are matched by name. A graph must hold every fitted
+            node, and gives one row for each of its own nodes. For a two-mode model,
+            these are the ties of new rows to the fitted columns.
         incoming : matrix of shape (n_new, n_nodes), optional
             For a directed model, the ties that each new node receives from the fitted
             ones. Without it they are taken as unknown.
@@ -251,6 +262,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     def tie_probability(self, pairs: Any) -> np.ndarray:
         """Return the model's probability of a tie for pairs of fitted nodes.
 
+        If the graph had unobserved pairs, this averages over many plausible partitions.
+
         Parameters
         ----------
         pairs : sequence of (source, target), or table of shape (n_pairs, 2)
@@ -259,10 +272,15 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         Returns
         -------
         ndarray of shape (n_pairs,)
-            For counts, the probability of at least one. 0 for a node with itself.
+            For counts, the probability of at least one. 0 if the pair cannot be tied.
         """
         check_is_fitted(self)
-        return self._model.tie_probability(*read_pairs(pairs, self.nodes_))
+        if self._model.distribution.signed:
+            raise ValueError(
+                "With distribution='gaussian' every pair has a weight, so a tie has no "
+                "probability. connectivity_ has the mean weight between two blocks."
+            )
+        return self._model.tie_probability(read_pairs(pairs, self.nodes_))
 
     @overload
     def sample(self, *, random_state: RandomStateLike = None) -> GraphData: ...
@@ -292,83 +310,41 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         GraphData or list of GraphData
         """
         check_is_fitted(self)
-        most = max(1, MAX_SAMPLED // (self.graph_.n_nodes + self.graph_.n_edges + 500))
+        most = most_samples(self._model)
         check_number("n_samples", n_samples, 1, most, integer=True, also=[None])
         source = self.random_state if random_state is None else random_state
         graphs = [
-            self._model.sample(self.graph_, np.random.default_rng(seed))
+            draw_graph(self._model, np.random.default_rng(seed))
             for seed in spawn_seeds(source, n_samples or 1)
         ]
         return graphs[0] if n_samples is None else graphs
 
-    def _check_parameters(self) -> None:
-        for name in ("n_clusters", "max_clusters"):
-            value = getattr(self, name)
-            check_number(name, value, 1, MAX_BLOCKS, integer=True, also=[None])
-        most = self.max_clusters or MAX_BLOCKS
-        check_number("min_clusters", self.min_clusters, 1, MAX_BLOCKS, integer=True)
-        if self.min_clusters > most:
-            raise ValueError(
-                f"min_clusters={self.min_clusters} is above max_clusters={most}. "
-                "Lower min_clusters, or raise max_clusters."
-            )
-        check_option("criterion", self.criterion, ["auto", "icl", "bic", "aic"])
-        check_option("degree_corrected", self.degree_corrected, [False, True])
-        check_option("distribution", self.distribution, ["bernoulli", "poisson"])
-        check_number(
-            "n_init", self.n_init, 1, MAX_RESTARTS, integer=True, also=["auto"]
-        )
-        check_number("max_iter", self.max_iter, 1, integer=True)
-        check_number("tol", self.tol, 0)
-
-    def _check_graph(self, X: Any) -> GraphData:
-        if isinstance(X, np.ndarray) and X.ndim == 2:
-            # Raise scikit-learn's usual errors for a table that is not a graph. In a
-            # square matrix NaN marks an unobserved pair, which check_graph reports.
-            check_array(np.asarray(X), ensure_all_finite=len(X) != X.shape[1])
-        binary = self.distribution == "bernoulli"
-        graph = check_graph(X, weight=self.weight, binary=binary, allow_directed=True)
-        check_weights(graph._csr.weights)
-        return graph
-
-    def _settings(self, graph: GraphData) -> SBMSettings:
-        limit = min(graph.n_nodes, MAX_BLOCKS, MAX_MEMBERSHIPS // graph.n_nodes)
-        name = "min_clusters" if self.n_clusters is None else "n_clusters"
-        fewest = int(getattr(self, name))
-        if fewest > limit:
-            raise ValueError(
-                f"{name}={fewest}, but a graph of n_samples={graph.n_nodes:,} nodes "
-                f"can be fitted with at most {limit} blocks. Ask for fewer."
-            )
-        most = int(self.n_clusters or min(self.max_clusters or limit, limit))
-        usual_restarts = 2 if graph.n_edges <= RESTART_EDGES else 1
-        return SBMSettings(
-            allowed=range(fewest, most + 1),
-            criterion=self.criterion,
-            n_init=usual_restarts if self.n_init == "auto" else int(self.n_init),
-            stopping=EMStopping(int(self.max_iter), float(self.tol)),
-            seed=as_seed(self.random_state),
-            n_jobs=self.n_jobs,
-            verbose=self.verbose,
-        )
-
-    def _store(self, graph: GraphData, selection: SelectedSBM) -> None:
-        fit, partition = selection.fit, selection.partition
-        binary = self.distribution == "bernoulli"
-        self._model = model = FittedBlockModel.from_fit(partition.network, fit, binary)
+    def _store(self, model: FittedBlockModel, selection: SelectedSBM) -> None:
+        fit, graph, distribution = selection.fit, model.graph, model.distribution
+        self._model = model
         self.graph_ = graph
         self.nodes_ = graph.nodes
         self.n_features_in_ = graph.n_nodes
         self.n_clusters_ = fit.n_blocks
-        self.labels_ = partition.labels.astype(np.int64)
+        self.labels_ = selection.labels
         self.labels_by_node_ = pd.Series(self.labels_, self.nodes_, name="block")
+        self.row_labels_ = self.column_labels_ = None
+        if graph.modes is not None:
+            self.row_labels_ = self.labels_by_node_[graph.modes == 0]
+            self.column_labels_ = self.labels_by_node_[graph.modes == 1]
+        self.hierarchy_ = selection.hierarchy
         self.memberships_ = fit.memberships
         self.proportions_ = model.proportions
         self.connectivity_ = model.connectivity
+        self.mean_log_weights_ = model.mean_log_weights if distribution.marked else None
+        dispersion = model.dispersion * distribution.scale * distribution.scale
+        self.dispersion_ = dispersion if distribution.n_dispersions else None
+        self.coef_ = None if model.effects is None else model.effects.coef.copy()
         usual = np.maximum(model.mean_activity[:, self.labels_], 1e-250)
         factors = model.activity / usual if model.degree_corrected else model.activity
-        self.degree_parameters_ = (factors.T if graph.directed else factors[0]).copy()
-        self.icl_ = partition.icl
+        self.degree_parameters_ = factors.T.copy() if graph.directed else factors.sum(0)
+        self.icl_ = selection.icl
+        self.description_length_ = selection.description_length
         self.criterion_ = selection.criterion
         self.results_ = selection.results
         is_bound = fit.method == "mean field"
@@ -376,24 +352,6 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         self.n_iter_ = max(1, len(fit.history) - is_bound)
         self.converged_ = fit.converged
 
-    def _warn(self, most: int) -> None:
-        if not self.converged_:
-            warnings.warn(
-                f"EM did not converge in max_iter={self.max_iter} sweeps, so "
-                "memberships_ and connectivity_ are approximate. Raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        chosen_by_user = most in (self.n_clusters, self.max_clusters)
-        if self.n_clusters_ == most < len(self.nodes_) and not chosen_by_user:
-            warnings.warn(
-                f"The search stopped at its limit of {most} blocks, and more might fit "
-                "better. Set max_clusters to accept a coarser model, or try "
-                "degree_corrected=True, which needs fewer blocks.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-
     def _log_joint(self, X: Any, incoming: Any) -> np.ndarray:
         check_is_fitted(self)
-        return log_joint(self._model, self.nodes_, X, incoming, weight=self.weight)
+        return log_joint(self._model, X, incoming, weight=self.weight)

@@ -50,3 +50,29 @@ def communities(n_nodes, n_blocks, degree, inside, seed, **options):
     rates = np.full((n_blocks, n_blocks), between)
     np.fill_diagonal(rates, degree * inside / size)
     return planted([size] * n_blocks, rates, seed, **options)
+
+
+def weighted(distribution, sizes, contrast, seed, *, directed=False):
+    """Return a dense matrix of weights that are higher inside blocks, and the blocks.
+
+    With a `contrast` of 0 all weights are independent, with one distribution.
+    """
+    rng = np.random.default_rng(seed)
+    blocks = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    shift = contrast * (blocks[:, None] == blocks)
+    weights = {
+        "bernoulli": lambda: rng.random(shift.shape) < 0.15 + shift / 3,
+        "poisson": lambda: rng.poisson(2 * np.exp(shift)),
+        "negative_binomial": lambda: rng.geometric(1 / (1 + 4 * np.exp(shift))) - 1,
+        "gaussian": lambda: rng.normal(shift),
+        "lognormal": lambda: rng.lognormal(shift) * (rng.random(shift.shape) < 0.3),
+    }[distribution]() * (1 - np.eye(len(blocks)))
+    return weights if directed else np.triu(weights) + np.triu(weights).T, blocks
+
+
+def two_mode(sizes, rates, seed):
+    """Return a 0/1 table, and the blocks of its rows and of its columns."""
+    rng = np.random.default_rng(seed)
+    rows, columns = (rng.permutation(np.repeat(range(len(s)), s)) for s in sizes)
+    chances = np.asarray(rates)[rows][:, columns]
+    return (rng.random(chances.shape) < chances).astype(float), rows, columns

@@ -12,12 +12,14 @@ from sklearn.metrics import adjusted_rand_score, confusion_matrix
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skgraphstat import SBMClusterer, as_graph
-from skgraphstat.sbm import _estimator
+from skgraphstat.sbm import _options
+from skgraphstat.sbm.inference import _faint_blocks
 from tests.common import EstimatorChecks
 from tests.sbm import reference
 from tests.sbm.planted import communities, planted
 
 TRIANGLES = nx.disjoint_union(nx.complete_graph(3), nx.complete_graph(3))
+WOMEN = nx.davis_southern_women_graph()
 CYCLE = 0.02 + 0.15 * np.roll(np.eye(3), 1, axis=1)
 
 
@@ -47,9 +49,14 @@ class TestCommonDirected(TestCommon):
         return nx.from_numpy_array(ties, create_using=nx.DiGraph, edge_attr=None), None
 
 
+class TestCommonNested(TestCommon):
+    estimator = SBMClusterer(hierarchical=True, n_init=2, random_state=0)
+    attributes = (*TestCommon.attributes, "description_length_")
+
+
 @pytest.mark.filterwarnings("ignore:.*self-loop")
 @parametrize_with_checks(
-    [SBMClusterer(distribution="poisson", max_clusters=4, n_init=1)],
+    [SBMClusterer(distribution="gaussian", max_clusters=4, n_init=1)],
     expected_failed_checks=lambda _: {
         "check_clustering": "ignores the pairwise tag, and passes a table",
         "check_estimator_sparse_array": "takes predict_proba to mean a classifier",
@@ -115,7 +122,10 @@ def test_planted_blocks(sizes, rates, draw, criterion):
         distribution="poisson" if "poisson" in draw else "bernoulli",
         degree_corrected="tail" in draw,
     )
-    assert model.n_clusters_ == len(sizes)
+    sizes_found = np.bincount(model.labels_)
+    if model.criterion_ == "mdl":  # An extreme hub is described more briefly alone.
+        sizes_found = sizes_found[sizes_found > 1]
+    assert len(sizes_found) == len(sizes)
     assert adjusted_rand_score(blocks, model.labels_) >= 0.95
     if "tail" not in draw:
         order = [np.bincount(model.labels_[blocks == k]).argmax() for k in set(blocks)]
@@ -187,6 +197,13 @@ def test_short_cycles_do_not_send_belief_propagation_through_dozens_of_blocks():
     assert model.results_.query("method == 'belief propagation'").index.max() <= 20
 
 
+def test_belief_propagation_keeps_to_its_budget(monkeypatch):
+    ties, _ = communities(4000, 2, 5, 0.79, 0)
+    monkeypatch.setattr(_faint_blocks, "LARGE_BUDGET", 4 * _faint_blocks.USUAL_SWEEPS)
+    tried = fit(ties).results_.query("method == 'belief propagation'")
+    assert tried.index.tolist() == [2]
+
+
 def test_icl_alone_misses_faint_blocks(shared_graph):
     graph = shared_graph("planted_sbm/sparse10k")
     assert fit(graph, criterion="icl").n_clusters_ == 1
@@ -214,7 +231,8 @@ def test_weights_are_edges_unless_they_are_counts():
     karate = nx.karate_club_graph()
     assert fit(karate, n_clusters=1).connectivity_[0, 0] == pytest.approx(78 / 561)
     counts = {"n_clusters": 1, "distribution": "poisson"}
-    assert fit(karate, **counts).connectivity_[0, 0] == pytest.approx(231 / 561)
+    with pytest.warns(UserWarning, match="overdispersed"):
+        assert fit(karate, **counts).connectivity_[0, 0] == pytest.approx(231 / 561)
     ignored = fit(karate, weight=None, **counts)
     assert ignored.connectivity_[0, 0] == pytest.approx(78 / 561)
 
@@ -238,11 +256,9 @@ def odd_graphs(draw):
         graph = nx.gnp_random_graph(n_nodes, rng.random() ** 2, rng, directed)
     graph = nx.disjoint_union_all([graph] * draw(st.integers(1, 3)))
     graph.add_nodes_from(range(-draw(st.integers(0, 3)), 0))
-    low, high = draw(
-        st.sampled_from([(0, 0), (0, 2), (-12, 12), (-300, -200), (11, 12)])
-    )
+    low, high = draw(st.sampled_from([(0, 0), (0, 2), (-12, 12), (11, 12)]))
     for *_, attributes in graph.edges(data=True):
-        attributes["count"] = 10 ** rng.uniform(low, high)
+        attributes["count"] = np.ceil(10 ** rng.uniform(low, high))
     return graph
 
 
@@ -254,11 +270,14 @@ def test_odd_graphs_give_a_coherent_fit(graph, data, distribution, degree_correc
     most = data.draw(st.integers(fewest, fewest + 4))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The counts are overdispersed")
+        criterion = data.draw(st.sampled_from(["auto", "icl", "mdl", "bic", "aic"]))
         model = fit(
             graph,
             min_clusters=fewest,
             max_clusters=most,
-            criterion=data.draw(st.sampled_from(["auto", "icl", "bic", "aic"])),
+            criterion=criterion,
+            hierarchical=criterion == "mdl" and data.draw(st.booleans()),
             distribution=distribution,
             degree_corrected=degree_corrected,
             weight="count" if distribution == "poisson" else None,
@@ -285,7 +304,7 @@ def test_odd_graphs_give_a_coherent_fit(graph, data, distribution, degree_correc
 def test_unfinished_fits_say_so(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
         assert not fit(nx.karate_club_graph(), n_clusters=3, max_iter=1).converged_
-    monkeypatch.setattr(_estimator, "MAX_BLOCKS", 2)
+    monkeypatch.setattr(_options, "MAX_DENSE_BLOCKS", 2)
     with pytest.warns(ConvergenceWarning, match="limit of 2 blocks"):
         fit(communities(90, 3, 20, 0.95, 0)[0])
 
@@ -296,10 +315,45 @@ def test_unfinished_fits_say_so(monkeypatch):
         (TRIANGLES, {"n_clusters": 7}, "n_clusters=7.*at most 6"),
         (TRIANGLES, {"min_clusters": 7}, "min_clusters=7.*at most 6"),
         (TRIANGLES, {"min_clusters": 3, "max_clusters": 2}, "above max_clusters"),
-        (TRIANGLES, {"n_clusters": 251}, "at most 250"),
+        (TRIANGLES, {"n_clusters": 5001}, "at most 5,000"),
+        (TRIANGLES, {"n_clusters": (2, 2)}, "has one mode"),
+        (WOMEN, {"n_clusters": (2, 15)}, "14 columns"),
+        (WOMEN, {"n_clusters": 1}, "at least two blocks"),
+        (WOMEN.to_directed(), {}, "directed=False"),
+        (TRIANGLES, {"distribution": "lognormal"}, "no two of them differ"),
+        (
+            TRIANGLES,
+            {"hierarchical": True, "criterion": "icl"},
+            "hierarchical=True with crit",
+        ),
+        (
+            TRIANGLES,
+            {"criterion": "mdl", "distribution": "gaussian"},
+            "'mdl' with distrib",
+        ),
+        (
+            TRIANGLES,
+            {"degree_corrected": True, "distribution": "gaussian"},
+            "True with distrib",
+        ),
+        (
+            TRIANGLES,
+            {"degree_corrected": True, "covariates": ["x"]},
+            "covariates with degree",
+        ),
+        (
+            TRIANGLES,
+            {"criterion": "bic", "covariates": ["x"]},
+            "covariates with criterion",
+        ),
+        (
+            [[0, 0.5], [0.5, 0]],
+            {"distribution": "poisson"},
+            "0.5 is not a whole.*lognormal",
+        ),
         ([[0, -1], [-1, 0]], {"distribution": "poisson"}, "Negative values"),
-        ([[0, 1e13], [1, 0]], {"distribution": "poisson"}, "Divide the weights"),
-        ([[0, np.nan], [np.nan, 0]], {}, "NaN"),
+        ([[0, 1e13], [1, 0]], {"distribution": "poisson"}, "limited to 1e"),
+        ([[0, np.nan], [np.nan, 0]], {"hierarchical": True}, "unobserved pairs .NaN"),
         (pd.DataFrame(0.5 - np.eye(3) / 2), {}, "correlation matrix"),
     ],
 )

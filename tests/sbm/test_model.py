@@ -24,7 +24,11 @@ def small_fit(n_nodes, degree, directed, distribution, degree_corrected):
     options = {"directed": directed, "poisson": distribution == "poisson"}
     ties, _ = communities(n_nodes, 2, degree, 0.8, 1, tail=2, **options)
     return SBMClusterer(
-        2, distribution=distribution, degree_corrected=degree_corrected, random_state=0
+        2,
+        criterion="icl",
+        distribution=distribution,
+        degree_corrected=degree_corrected,
+        random_state=0,
     ).fit(as_graph(ties, directed=directed))
 
 
@@ -109,6 +113,31 @@ def test_new_nodes_are_matched_by_label():
         model.tie_probability([("n30", "n31"), ("n30", "n0")])
     with pytest.raises(ValueError, match="single pair"):
         model.tie_probability(("n30", "n31"))
+
+
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_other_tables_are_matched_by_name(library):
+    module = pytest.importorskip(library)
+    make = module.DataFrame if library == "polars" else module.table
+    ties = communities(60, 2, 20, 0.9, 0)[0].toarray()
+    model = SBMClusterer(random_state=0).fit(ties)
+    table = make({str(j): ties[:9, j] for j in reversed(range(60))})
+    np.testing.assert_allclose(
+        model.predict_proba(table), model.predict_proba(ties[:9])
+    )
+    pairs = make({"target": [1, 2], "source": [0, 5]})
+    expected = model.tie_probability([(0, 1), (5, 2)])
+    np.testing.assert_allclose(model.tie_probability(pairs), expected)
+
+
+@pytest.mark.parametrize("degree_corrected", [False, True])
+def test_a_masked_tie_is_summed_out(degree_corrected):
+    model = small_fit(8, 3, False, "bernoulli", degree_corrected)
+    rows = np.array([[0, 1, 0, 1, 1, 0, 0, 0], [1, 1, 0, 1, 1, 0, 0, 0]])
+    either = logsumexp([model.score(row[None]) for row in rows])
+    masked = np.ma.masked_array(rows[:1], mask=np.arange(8) == 0)
+    assert model.score(masked) == pytest.approx(either)
+    assert model.score(masked.astype(float).filled(np.nan)) == pytest.approx(either)
 
 
 def test_pairs_of_nodes_that_are_tuples():

@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,11 +14,13 @@ from skgraphstat._runtime import _chunks, kernel_rng
 from skgraphstat.sbm.inference._belief_propagation import TiedPairs, belief_propagation
 from skgraphstat.sbm.inference._mean_field import _pool_rivals, variational_em
 from skgraphstat.sbm.inference._memberships import EMStopping
+from skgraphstat.sbm.likelihoods._distributions import DISTRIBUTIONS
 from skgraphstat.sbm.likelihoods._graph import SBMGraph
+from skgraphstat.sbm.likelihoods._scores import BERNOULLI
 from skgraphstat.sbm.search._embedding import embed
 from skgraphstat.sbm.search._partition import Partition
 from tests.sbm import reference
-from tests.sbm.planted import communities
+from tests.sbm.planted import communities, weighted
 
 SEEDS = st.integers(0, 2**32)
 every_model = pytest.mark.parametrize(
@@ -50,20 +53,61 @@ def test_every_operation_keeps_the_icl_exact(
             ties, labels.astype(int), distribution, degree_corrected, directed
         )
 
-    assert partition.icl == pytest.approx(icl(partition.labels))
+    assert partition.score == pytest.approx(icl(partition.labels))
     split = partition.split(partition.members(0)[1:])
-    assert split.icl == pytest.approx(icl(split.labels))
+    assert split.score == pytest.approx(icl(split.labels))
     merges = [
         icl(np.unique(np.where(split.labels == a, b, split.labels), False, True)[1])
         for a, b in itertools.combinations(range(split.n_blocks), 2)
     ]
     for rank in (0, 1):
-        assert split.merged_best(rank).icl == pytest.approx(sorted(merges)[-1 - rank])
+        assert split.merged_best(rank).score == pytest.approx(sorted(merges)[-1 - rank])
     for temperature in (2.0, 0.0):
         gain = split.sweep(np.arange(len(ties)), kernel_rng(rng), temperature)
-        assert split.icl == pytest.approx(icl(split.labels))
+        assert split.score == pytest.approx(icl(split.labels))
         assert np.bincount(split.labels, minlength=split.n_blocks).all()
     assert gain >= 0
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "two-mode"])
+@pytest.mark.parametrize("distribution", DISTRIBUTIONS)
+@given(seed=SEEDS, corrected=st.booleans())
+def test_the_icl_is_exact_with_weights_modes_and_unobserved_pairs(
+    kind, distribution, seed, corrected
+):
+    rng, directed = np.random.default_rng(seed), kind == "directed"
+    corrected &= DISTRIBUTIONS[distribution].correctable
+    ties, _ = weighted(distribution, [10, 10], 1, seed, directed=directed)
+    hidden = np.triu(rng.random(ties.shape) < 0.1, 1)
+    ties[hidden if directed else hidden | hidden.T] = np.nan
+    graph, labels = as_graph(ties, directed=directed), np.arange(20) // 5
+    if kind == "two-mode":
+        graph = as_graph(ties[:10, 10:], bipartite=True)
+        ties[:10, :10] = ties[10:, 10:] = 0
+
+    def check(partition):
+        options = distribution, corrected, directed, graph.modes
+        expected = reference.icl(ties, partition.labels.astype(int), *options)
+        assert partition.score == pytest.approx(expected, abs=2e-3)
+
+    partition = Partition(SBMGraph.from_graph(graph, distribution, corrected), labels)
+    check(partition)
+    partition = partition.split(partition.members(3)[2:])
+    partition.sweep(np.arange(20), kernel_rng(rng), 2.0)
+    check(partition)
+    check(partition.merged_best())
+    fit = variational_em(partition, EMStopping(5, 0), anchored=True)
+    assert np.diff(fit.history).min() > -1e-3
+
+
+def test_the_best_merge_is_found_among_hundreds_of_blocks():
+    labels = np.arange(1200) // 6
+    labels[:3] = 200
+    network = SBMGraph.from_graph(
+        as_graph(nx.caveman_graph(200, 6)), "bernoulli", False
+    )
+    merged = Partition(network, labels).merged_best()
+    np.testing.assert_array_equal(merged.labels, np.arange(1200) // 6)
 
 
 @every_model
@@ -79,7 +123,7 @@ def test_the_bound_is_the_textbook_one_and_never_falls(
 
     tau = fit.memberships
     rates, exposure = reference.expected_ties(ties, tau, degree_corrected)
-    most = 1 - 1e-15 if start.network.bernoulli else np.inf
+    most = 1 - 1e-15 if start.law.family == BERNOULLI else np.inf
     bound = entr(tau).sum() - len(ties) * entr(tau.mean(axis=0)).sum()
     for (k, m), rate in np.ndenumerate(np.clip(rates, 1e-300, most)):
         terms = reference.log_pmf(ties, rate * exposure, distribution, degree_corrected)
@@ -108,7 +152,7 @@ def test_bethe_likelihood_of_one_block_is_the_exact_one(
     single = Partition(network, np.zeros(network.n_nodes))
     pairs = TiedPairs.from_network(network)
     fit = belief_propagation(single, pairs, EMStopping(20, 1e-9), -np.inf)
-    assert fit.log_likelihood == pytest.approx(single.icl + network.penalty(1))
+    assert fit.log_likelihood == pytest.approx(single.score + network.penalty((1,)))
 
 
 @every_model
@@ -121,7 +165,9 @@ def test_bethe_likelihood_of_certain_blocks_is_the_complete_one(
     start = Partition(network, blocks)
     pairs = TiedPairs.from_network(network)
     fit = belief_propagation(start, pairs, EMStopping(50, 1e-9), -np.inf)
-    assert fit.log_likelihood == pytest.approx(start.icl + network.penalty(3), abs=1e-3)
+    assert fit.log_likelihood == pytest.approx(
+        start.score + network.penalty((3,)), abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("inside", [0.7, 0.02])

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._runtime import interruptible_chunks, kernel
-from ..likelihoods._graph import SBMGraph
+from ..likelihoods._graph import TIES, SBMGraph
 from ..likelihoods._statistics import BlockRates, BlockTally
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit
@@ -54,9 +54,9 @@ def belief_propagation(
 ) -> MembershipFit:
     """Maximise the Bethe likelihood, giving up if it is not heading above `target`."""
     network, n_blocks, n_nodes = start.network, start.n_blocks, start.network.n_nodes
-    beliefs, tally = np.eye(n_blocks)[start.labels], start.copy().tally
+    beliefs, tally = np.eye(n_blocks)[start.labels], start.tally.copy()
     messages = beliefs[pairs.indices]
-    rates = BlockRates.estimate(network, tally)
+    rates = BlockRates.estimate(tally, start.law)
 
     max_degree = int(np.diff(pairs.indptr).max())
     scratch = (
@@ -66,31 +66,36 @@ def belief_propagation(
     )
     cost = 10 * len(pairs.indices) * n_blocks**2
     history: list[float] = []
+    # The messages normalise the labels' probabilities, and leave out the factorials.
+    constant = network.constant + n_nodes * math.log(n_nodes)
+    constant += network.distribution.fit_dispersion(lambda _: 0.0, 1.0)[0]
     converged = False
     while not converged and len(history) < stopping.max_iter:
         if len(history) >= WARM_UP:
-            rates = BlockRates.estimate(network, tally)
-        running = BlockTally.zeros(network.n_sides, n_blocks)._replace(mass=tally.mass)
+            rates = BlockRates.estimate(tally, start.law)
+        running = BlockTally.zeros(network, n_blocks)._replace(mass=tally.mass)
         state = beliefs, messages, running, rates, *scratch
         shares = (
             _pass_messages(pairs, network.activity, run.start, run.stop, *state)
             for run in interruptible_chunks(n_nodes, cost)
         )
-        history.append(network.constant + sum(shares))
-        tally = BlockTally.from_memberships(network, beliefs, running.ties)
+        history.append(constant + sum(shares))
+        tally = running.with_memberships(network, beliefs)
         tally.excluded[:] += running.excluded
         if network.n_sides == 1:
-            for square in (tally.ties, tally.excluded):
+            for square in (tally.sums[TIES], tally.excluded):
                 square[:] = (square + square.T) / 2
         if len(history) > WARM_UP + 2 * WINDOW:
             spread = np.ptp(history[-WINDOW - 1 :])
             converged = spread <= WINDOW * stopping.tol * n_nodes
             if history[-1] + LOOKAHEAD * spread < target:
                 break
-    return MembershipFit(beliefs, tally, history, bool(converged), "belief propagation")
+    return MembershipFit(
+        beliefs, tally, start.law, history, bool(converged), "belief propagation"
+    )
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
 def _pass_messages(
     pairs: TiedPairs,
     activity: np.ndarray,
@@ -118,7 +123,7 @@ def _pass_messages(
     likelihood that it contributes to each block, and then its position in `factors`.
     """
     indptr, indices, mirror, weights = pairs
-    ties, mass, excluded, _ = tally
+    sums, mass, excluded, _, _ = tally
     _, per_exposure, log_prior = rates
     n_sides, n_blocks = mass.shape
     untied, product, field, scores = work[:n_sides], work[-3], work[-2], work[-1]
@@ -199,7 +204,7 @@ def _pass_messages(
             for k in range(n_blocks):
                 for m in range(n_blocks):
                     both = joint[k, m] * factors[used, k, m]
-                    ties[k, m] += weight * both
+                    sums[TIES, k, m] += weight * both
                     excluded[k, m] -= exposure * both
                     joint[k, m] = 0.0
         for k in range(n_blocks):
@@ -208,20 +213,20 @@ def _pass_messages(
     return share
 
 
-@kernel(inner=True)
+@kernel(inner=True, allocates=False)
 def _pair_factor(
     rates: BlockRates, pair: tuple[float, float, float, float], factor: np.ndarray
 ) -> float:
     """Fill `factor` with scaled likelihoods of a pair, and return the log scale."""
     weight_sent, weight_received, exposure_sent, exposure_received = pair
-    per_tie, per_exposure, log_prior = rates
+    per_sum, per_exposure, log_prior = rates
     shift = -math.inf
     for k in range(len(log_prior)):
         for m in range(len(log_prior)):
-            value = weight_sent * per_tie[0, m, k]
+            value = weight_sent * per_sum[TIES, 0, m, k]
             value += exposure_sent * per_exposure[0, m, k]
-            if len(per_tie) == 2:
-                value += weight_received * per_tie[1, m, k]
+            if len(per_exposure) == 2:
+                value += weight_received * per_sum[TIES, 1, m, k]
                 value += exposure_received * per_exposure[1, m, k]
             factor[k, m] = value
             shift = max(shift, value)

@@ -1,4 +1,4 @@
-"""The settings of model selection, and the table of criteria that it fills."""
+"""The settings and result of model selection, and its table of criteria."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ..likelihoods._graph import SBMGraph
+from ..search._limits import BlockLimits
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit, labels_in_use
 
 
 class CriteriaTable:
-    """The criteria of the best fit for each number of blocks; larger is better."""
+    """The criteria of the best fit for each number of blocks."""
 
     def __init__(self, network: SBMGraph) -> None:
         self.network = network
@@ -20,16 +21,34 @@ class CriteriaTable:
     def add(self, fit: MembershipFit, icl: float | None = None) -> dict:
         """Record a fit, replacing any other with as many blocks, and return its row."""
         if icl is None:
-            icl = Partition(self.network, labels_in_use(fit.memberships)).icl
-        self.rows[fit.n_blocks] = {
+            icl = Partition(self.network, labels_in_use(fit.memberships)).score
+        estimate = fit.log_likelihood, fit.method, fit.converged
+        return self.add_row(fit.tally.counts(), icl, *estimate)
+
+    def add_labels(self, partition: Partition) -> dict:
+        """Record a partition without running EM, which bounds its likelihood below."""
+        bound = partition.score + self.network.penalty(partition.counts)
+        return self.add_row(partition.counts, partition.score, bound, "labels", False)
+
+    def add_row(
+        self,
+        counts: tuple[int, ...],
+        icl: float,
+        log_likelihood: float,
+        method: str,
+        converged: bool,
+    ) -> dict:
+        row = self.rows[sum(counts)] = {
             "icl": icl,
-            "bic": fit.log_likelihood - self.network.penalty(fit.n_blocks),
-            "aic": fit.log_likelihood - self.network.n_parameters(fit.n_blocks),
-            "log_likelihood": fit.log_likelihood,
-            "method": fit.method,
-            "converged": fit.converged,
+            "bic": log_likelihood - self.network.penalty(counts),
+            "aic": log_likelihood - self.network.n_parameters(counts),
+            "log_likelihood": log_likelihood,
+            "method": method,
+            "converged": converged,
         }
-        return self.rows[fit.n_blocks]
+        if len(counts) == 2:
+            row["n_row_clusters"], row["n_column_clusters"] = counts
+        return row
 
     def to_frame(self) -> pd.DataFrame:
         index = pd.Index(sorted(self.rows), name="n_clusters")
@@ -38,12 +57,27 @@ class CriteriaTable:
 
 @dataclass(frozen=True)
 class SBMSettings:
-    """The validated parameters. `allowed` holds the numbers of blocks to consider."""
+    """The validated parameters."""
 
-    allowed: range
-    criterion: str
+    limits: BlockLimits
+    criterion: str  # It is never "auto".
+    may_propagate: bool  # Whether belief propagation may look for faint blocks.
+    nested: bool
     n_init: int
     stopping: EMStopping
     seed: np.random.SeedSequence
     n_jobs: int | None
     verbose: int
+
+
+@dataclass(frozen=True)
+class SelectedSBM:
+    """The chosen fit, with blocks numbered by size, and a row for each one tried."""
+
+    fit: MembershipFit
+    labels: np.ndarray
+    icl: float
+    criterion: str
+    results: pd.DataFrame
+    description_length: float | None = None
+    hierarchy: list[np.ndarray] | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..._runtime import progress
 from ..likelihoods._graph import SBMGraph
-from ..search._local_search import PartitionSearch
+from ..search._icl_search import ICLSearch
 from ..search._partition import LABEL, Partition
 from ._belief_propagation import TiedPairs, belief_propagation
 from ._criteria import CriteriaTable, SBMSettings
@@ -14,6 +14,10 @@ from ._memberships import MembershipFit, labels_in_use
 # ICL is trusted if it beats one block by this many times the entropy of its labels.
 # A larger factor finds more weak blocks, but runs belief propagation on more graphs.
 CLEAR_LEAD = 3
+# A sweep with K blocks costs K^2 for each edge, and a run takes about USUAL_SWEEPS. The
+# large budget is enough for twenty faint blocks. The small one is for graphs in which
+# ICL's lead exceeds that entropy, so that little is left to find.
+USUAL_SWEEPS, LARGE_BUDGET, SMALL_BUDGET = 50, 200_000, 5000
 # Degrees count as overdispersed at this many standard errors. A lower threshold finds
 # smaller differences in degree, but wastes more runs on graphs without blocks.
 DISPERSION_Z = 3
@@ -27,54 +31,60 @@ FEW_BLOCKS = 4
 MAX_MESSAGES = 2**29
 
 
-def too_faint_for_icl(search: PartitionSearch, fit: MembershipFit) -> bool:
-    """Tell whether ICL found one block, or beat it by little more than the entropy.
+def belief_budget(search: ICLSearch, fit: MembershipFit) -> float:
+    """Return the work for each edge that belief propagation is worth, which may be 0.
 
-    ICL penalises the entropy of the memberships, so it then merges real blocks, and the
-    mean field is overconfident. An entropy that is smaller than the penalty for one
-    more block cannot have hidden a block.
+    ICL penalises the entropy of the memberships. If it beats one block by little more
+    than that, it merges real blocks, and the mean field is overconfident. An entropy
+    that is smaller than the penalty for one more block cannot have hidden a block.
     """
     network, n_blocks = search.network, fit.n_blocks
-    lead = search.best().icl - search.found[1].icl
-    entropy = fit.log_likelihood - fit.tally.log_likelihood(network)
-    next_block = network.penalty(n_blocks + 1) - network.penalty(n_blocks)
-    return lead <= 0 or (entropy > next_block and lead < CLEAR_LEAD * entropy)
+    lead = search.best().score - search.trivial.score
+    entropy = fit.log_likelihood - fit.tally.fit(network, fit.law)[0]
+    next_block = network.penalty((n_blocks + 1,)) - network.penalty((n_blocks,))
+    if lead > 0 and (entropy <= next_block or lead >= CLEAR_LEAD * entropy):
+        return 0.0
+    return LARGE_BUDGET if lead <= max(entropy, 0) else SMALL_BUDGET
 
 
 def select_by_belief(
-    search: PartitionSearch, table: CriteriaTable, settings: SBMSettings
+    search: ICLSearch, table: CriteriaTable, settings: SBMSettings, budget: float
 ) -> MembershipFit | None:
     """Return the fit by belief propagation with the best BIC, if it beats ICL's.
 
     It first looks for any number of blocks that improves the BIC, and from there adds
     or removes one block at a time while the BIC rises. It never goes below ICL's
-    number.
+    number, and starts no run that is likely to exceed what is left of the `budget`.
     """
-    network, allowed = search.network, settings.allowed
+    network, allowed = search.network, settings.limits.numbers
     by_degree = _split_by_degree(network)
     counts = [embedding.n_informative for embedding in search.embeddings]
     likely = max(*counts, 1 if by_degree is None else 2)
-    by_icl = max(search.found[1], search.best(), key=lambda found: found.icl)
+    by_icl = max(search.trivial, search.best(), key=lambda found: found.score)
     if likely == by_icl.n_blocks == 1:
         return None
     pairs = TiedPairs.from_network(network)
     fewest = max(2, allowed[0], by_icl.n_blocks)
     most = min(allowed[-1], MAX_MESSAGES // max(len(pairs.indices), network.n_nodes))
+    most = min(most, math.isqrt(int(budget / USUAL_SWEEPS)))
     if most < fewest:
         return None
     known = [start for start in (by_icl, by_degree) if start is not None]
     best: MembershipFit | None = None
-    best_bic = search.found[1].icl
+    best_bic = search.trivial.score
     if by_icl.n_blocks > 1:
         best_bic = table.rows[by_icl.n_blocks]["bic"]
 
     def improves(n_blocks: int) -> bool:
-        nonlocal best, best_bic
-        target, fit = best_bic + network.penalty(n_blocks), None
+        nonlocal best, best_bic, budget
+        target, fit = best_bic + network.penalty((n_blocks,)), None
         for start in _belief_starts(search, n_blocks, best, known):
+            if budget < USUAL_SWEEPS * n_blocks**2:
+                break
             if start.n_blocks != n_blocks:
                 continue
             run = belief_propagation(start, pairs, settings.stopping, target)
+            budget -= len(run.history) * n_blocks**2
             if fit is None or run.log_likelihood > fit.log_likelihood:
                 fit = run
             if best is not None and fit.log_likelihood > target:
@@ -107,7 +117,7 @@ def _first_guesses(likely: int, fewest: int) -> list[int]:
 
 
 def _belief_starts(
-    search: PartitionSearch,
+    search: ICLSearch,
     n_blocks: int,
     best: MembershipFit | None,
     known: list[Partition],
@@ -131,7 +141,7 @@ def _split_by_degree(network: SBMGraph) -> Partition | None:
     Blocks that differ only in degree have no outlying eigenvalue, so the spectral start
     misses them.
     """
-    if network.degree_corrected or len(network.indices) == 0:
+    if network.degree_corrected or network.n_entries == 0:
         return None
     degrees = network.degrees
     dispersion = degrees.var(axis=1) / degrees.mean(axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import AHEAD, prefetch
-from ..likelihoods._graph import SBMGraph
+from ..likelihoods._graph import SidedRows
 from ..likelihoods._statistics import BlockRates, BlockTally
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit
@@ -26,26 +26,28 @@ def variational_em(
     way each step is exact coordinate ascent, and the bound cannot fall.
     """
     network, n_blocks = start.network, start.n_blocks
-    memberships, tally = np.eye(n_blocks)[start.labels], start.copy().tally
-    work = np.empty((network.n_sides + 1, n_blocks))
-    history = [tally.log_likelihood(network)]
-    converged, cost = n_blocks == 1, network.sweep_cost(n_blocks)
+    memberships, tally = np.eye(n_blocks)[start.labels], start.tally.copy()
+    work = np.empty((len(tally.sums), network.n_sides, n_blocks)), np.empty(n_blocks)
+    value, law = tally.fit(network, start.law)
+    history = [value]
+    converged, cost = n_blocks == network.n_modes, network.sweep_cost(n_blocks)
     while not converged and len(history) <= stopping.max_iter:
-        rates = BlockRates.estimate(network, tally)
-        state = start.labels, anchored, memberships, tally, rates, work
+        rates = BlockRates.estimate(tally, law)
+        state = start.labels, anchored, memberships, tally, rates, *work
         entropy = sum(
-            _update_memberships(network, run.start, run.stop, *state)
+            _update_memberships(network.rows, run.start, run.stop, *state)
             for run in interruptible_chunks(network.n_nodes, cost)
         )
-        tally = BlockTally.from_memberships(network, memberships, tally.ties)
-        history.append(tally.log_likelihood(network) + entropy)
+        tally = tally.with_memberships(network, memberships)
+        value, law = tally.fit(network, law)
+        history.append(value + entropy)
         converged = history[-1] - history[-2] <= stopping.tol * network.n_nodes
-    return MembershipFit(memberships, tally, history, converged, "mean field")
+    return MembershipFit(memberships, tally, law, history, converged, "mean field")
 
 
-@kernel
+@kernel(allocates=False)
 def _update_memberships(
-    network: SBMGraph,
+    rows: SidedRows,
     first: int,
     last: int,
     labels: np.ndarray,
@@ -53,41 +55,45 @@ def _update_memberships(
     memberships: np.ndarray,
     tally: BlockTally,
     rates: BlockRates,
-    work: np.ndarray,
+    links: np.ndarray,
+    scores: np.ndarray,
 ) -> float:
     """Run the E step on a range of nodes, and return their entropy.
 
-    The tally's ties and mass are updated after each node.
+    The tally's sums and mass are updated after each node. `links` and `scores` are
+    scratch space.
     """
-    indptr, indices, weights, activity = network[:4]
-    ties, mass = tally.ties, tally.mass
-    per_tie, per_exposure, log_prior = rates
-    n_sides, n_blocks = mass.shape
-    links, scores = work[:n_sides], work[-1]
+    indptr, indices, weights, activity = rows
+    sums, mass, _, _, modes = tally
+    per_sum, per_exposure, log_prior = rates
+    n_channels, n_sides, n_blocks = links.shape
     entropy = 0.0
     for i in range(first, last):
         for k in range(n_blocks):
-            scores[k] = log_prior[k]
+            scores[k] = log_prior[k] if modes[k] == modes[labels[i]] else -1e100
         for side in range(n_sides):
-            for m in range(n_blocks):
-                links[side, m] = 0.0
             row = side * len(labels) + i
-            for entry in range(indptr[row], indptr[row + 1]):
-                coming = indices[min(entry + AHEAD, len(indices) - 1)] * n_blocks
-                prefetch(memberships, coming)
-                prefetch(memberships, coming + n_blocks - 1)
-                j, weight = indices[entry], weights[entry]
+            for channel in range(n_channels):
                 for m in range(n_blocks):
-                    links[side, m] += weight * memberships[j, m]
+                    links[channel, side, m] = 0.0
+                for entry in range(indptr[row], indptr[row + 1]):
+                    coming = indices[min(entry + AHEAD, len(indices) - 1)] * n_blocks
+                    prefetch(memberships, coming)
+                    prefetch(memberships, coming + n_blocks - 1)
+                    j, weight = indices[entry], weights[channel, entry]
+                    for m in range(n_blocks):
+                        links[channel, side, m] += weight * memberships[j, m]
+                for m in range(n_blocks):
+                    weight = links[channel, side, m]
+                    if weight != 0.0:
+                        for k in range(n_blocks):
+                            scores[k] += weight * per_sum[channel, side, m, k]
             for m in range(n_blocks):
                 own = activity[-1 - side, i] * memberships[i, m]
                 exposure = activity[side, i] * (mass[-1 - side, m] - own)
-                weight = links[side, m]
-                for k in range(n_blocks):
-                    scores[k] += (
-                        weight * per_tie[side, m, k]
-                        + exposure * per_exposure[side, m, k]
-                    )
+                if exposure != 0.0:
+                    for k in range(n_blocks):
+                        scores[k] += exposure * per_exposure[side, m, k]
         if anchored:
             _pool_rivals(scores, labels[i])
 
@@ -107,13 +113,14 @@ def _update_memberships(
                 memberships[i, k] = scores[k] / total
                 for side in range(n_sides):
                     mass[side, k] += change * activity[side, i]
-                for m in range(n_blocks):
-                    ties[k, m] += change * links[0, m]
-                    ties[m, k] += change * links[-1, m]
+                for channel in range(n_channels):
+                    for m in range(n_blocks):
+                        sums[channel, k, m] += change * links[channel, 0, m]
+                        sums[channel, m, k] += change * links[channel, -1, m]
     return entropy
 
 
-@kernel
+@kernel(allocates=False)
 def _pool_rivals(scores: np.ndarray, label: int) -> None:
     """Make `label` the likeliest block, at the least cost to the bound.
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..likelihoods._graph import SBMGraph
+from ..likelihoods._scores import TieLaw
 from ..likelihoods._statistics import BlockTally
 from ..search._partition import Partition
 
@@ -23,6 +24,7 @@ class MembershipFit:
 
     memberships: np.ndarray
     tally: BlockTally
+    law: TieLaw
     history: list[float]  # The log-likelihood's bound or estimate after each sweep.
     converged: bool
     method: str
@@ -55,17 +57,22 @@ def labels_in_use(memberships: np.ndarray) -> np.ndarray:
     return labels
 
 
+def order_by_size(labels: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """List the blocks by mode, then by decreasing size, then by their first node."""
+    _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
+    return np.lexsort((earliest, -sizes, modes[earliest]))
+
+
 def number_by_size(
     network: SBMGraph, fit: MembershipFit
 ) -> tuple[MembershipFit, Partition]:
-    """Renumber the blocks by decreasing size, breaking ties by their first node."""
+    """Renumber the blocks as `order_by_size` lists them."""
     labels = labels_in_use(fit.memberships)
-    _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
-    order = np.lexsort((earliest, -sizes))
+    order = order_by_size(labels, network.modes)
     labels = np.argsort(order)[labels]
     memberships = np.take(fit.memberships, order, axis=1)
     tied = np.flatnonzero(memberships.argmax(axis=1) != labels)
     memberships[tied, labels[tied]] *= 1 + 1e-12
-    tally = fit.tally.regroup(np.eye(len(order))[:, order])
+    tally = fit.tally.take(order)
     fit = replace(fit, memberships=memberships, tally=tally)
-    return fit, Partition(network, labels)
+    return fit, Partition(network, labels, law=fit.law)

@@ -1,18 +1,17 @@
-"""The steps of a fit: the search, EM, and the choice of the number of blocks."""
+"""A fit by ICL, BIC or AIC: the search, EM, and the choice of the number of blocks."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from ..._runtime import child_seed, parallel_map, progress, spawn_seeds
 from ..likelihoods._graph import SBMGraph
-from ..search._local_search import PartitionSearch
+from ..search._icl_search import ICLSearch
 from ..search._partition import Partition
-from ._criteria import CriteriaTable, SBMSettings
-from ._faint_blocks import select_by_belief, too_faint_for_icl
+from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
+from ._faint_blocks import belief_budget, select_by_belief
 from ._mean_field import variational_em
 from ._memberships import EMStopping, MembershipFit, number_by_size
 
@@ -24,19 +23,9 @@ SIDE_BUDGET, SIDE_SWEEPS = 5e7, 5
 PATIENCE = 3
 
 
-@dataclass(frozen=True)
-class SelectedSBM:
-    """The chosen fit, with blocks numbered by size, and a row for each one tried."""
-
-    fit: MembershipFit
-    partition: Partition
-    criterion: str
-    results: pd.DataFrame
-
-
-def select_model(network: SBMGraph, settings: SBMSettings) -> SelectedSBM:
-    """Fit every promising number of blocks, and keep the best by the criterion."""
-    search = PartitionSearch(network, settings.allowed, child_seed(settings.seed, 0))
+def search_by_icl(network: SBMGraph, settings: SBMSettings) -> ICLSearch:
+    """Run the restarts, and return a search that has found all that they did."""
+    search = ICLSearch(network, settings.limits, child_seed(settings.seed, 0))
     restarts = parallel_map(
         search.restart,
         spawn_seeds(child_seed(settings.seed, 1), settings.n_init),
@@ -47,52 +36,61 @@ def select_model(network: SBMGraph, settings: SBMSettings) -> SelectedSBM:
     for labels in chain(*restarts):
         search.remember(Partition(network, labels))
     search.survey()
+    return search
 
-    table = CriteriaTable(network)
-    criterion = "icl" if settings.criterion == "auto" else settings.criterion
+
+def select_by_likelihood(network: SBMGraph, settings: SBMSettings) -> SelectedSBM:
+    """Fit every promising number of blocks, and keep the best by the criterion."""
+    search = search_by_icl(network, settings)
+    table, criterion = CriteriaTable(network), settings.criterion
     if criterion == "icl":
         fit = _select_by_icl(search, table, settings)
     else:
         fit = _select_by_bound(search, table, settings)
-    may_split = settings.criterion == "auto" and settings.allowed[-1] > 1
-    if may_split and too_faint_for_icl(search, fit):
-        faint = select_by_belief(search, table, settings)
+    if settings.may_propagate and (budget := belief_budget(search, fit)):
+        faint = select_by_belief(search, table, settings, budget)
         if faint is not None:
             fit, criterion = faint, "bic"
     fit, partition = number_by_size(network, fit)
-    table.add(fit, partition.icl)  # This ICL has none of the search's rounding.
-    return SelectedSBM(fit, partition, criterion, table.to_frame())
+    table.add(fit, partition.score)  # This ICL has none of the search's rounding.
+    labels = partition.labels.astype(np.int64)
+    return SelectedSBM(fit, labels, partition.score, criterion, table.to_frame())
 
 
 def _select_by_icl(
-    search: PartitionSearch, table: CriteriaTable, settings: SBMSettings
+    search: ICLSearch, table: CriteriaTable, settings: SBMSettings
 ) -> MembershipFit:
     """Run EM on the partition with the best ICL, and briefly on the others."""
     best = search.best()
-    others = [k for k in search.found if k in settings.allowed and k != best.n_blocks]
-    cost = sum(map(search.network.sweep_cost, others))
+    others = [each for each in search.allowed() if each.n_blocks != best.n_blocks]
+    cost = sum(search.network.sweep_cost(each.n_blocks) for each in others)
     n_sweeps = min(SIDE_SWEEPS, settings.stopping.max_iter, SIDE_BUDGET // (cost + 1))
     brief = replace(settings.stopping, max_iter=int(n_sweeps))
-    for partition in (search.found[k] for k in others):
-        table.add(variational_em(partition, brief, anchored=True), partition.icl)
+    for partition in others:
+        if n_sweeps == 0:
+            table.add_labels(partition)
+            continue
+        table.add(variational_em(partition, brief, anchored=True), partition.score)
     fit = variational_em(best, settings.stopping, anchored=True)
-    table.add(fit, best.icl)
+    table.add(fit, best.score)
     return fit
 
 
 def _select_by_bound(
-    search: PartitionSearch, table: CriteriaTable, settings: SBMSettings
+    search: ICLSearch, table: CriteriaTable, settings: SBMSettings
 ) -> MembershipFit:
     """Choose by BIC or AIC, from the search's labels and from spectral ones."""
     network, last_found = search.network, search.best().n_blocks
     best, best_value, previous = None, -math.inf, None
-    for n_blocks in progress(settings.allowed, settings.verbose, "Numbers of blocks"):
+    for n_blocks in progress(
+        settings.limits.numbers, settings.verbose, "Numbers of blocks"
+    ):
         if best is not None and n_blocks > max(best.n_blocks, last_found) + PATIENCE:
             break
         starts = [search.found[n_blocks]] if n_blocks in search.found else []
         if previous is not None:
             starts.append(search.split_largest(previous))
-        if n_blocks > 1:
+        if n_blocks > network.n_modes:
             starts += search.spectral_starts(n_blocks)
         fits = (
             _keeping_every_block(start, settings.stopping)
@@ -103,7 +101,7 @@ def _select_by_bound(
         if fit is None:
             continue
         previous = Partition(network, fit.memberships.argmax(axis=1))
-        value = table.add(fit, previous.icl)[settings.criterion]
+        value = table.add(fit, previous.score)[settings.criterion]
         if value > best_value:
             best, best_value = fit, value
     assert best is not None  # The search met at least one allowed number of blocks.

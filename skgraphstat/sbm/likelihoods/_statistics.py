@@ -6,114 +6,165 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..._runtime import kernel
-from ._distributions import log_likelihood_terms, pair_score
-from ._graph import SBMGraph
+from ._graph import HIDDEN, MARKS, TIES, SBMGraph
+from ._scores import TieLaw, log_likelihood_terms, pair_score
 
 
 class BlockTally(NamedTuple):
     """The sufficient statistics of a hard or soft partition into K blocks."""
 
-    # The ties from the row's block to the column's. An undirected tie counts both ways.
-    ties: np.ndarray
+    # The sum of each channel from the row's block to the column's, with shape
+    # (n_channels, K, K). An undirected tie counts both ways.
+    sums: np.ndarray
     # The total activity of each block, with shape (n_sides, K).
     mass: np.ndarray
     # The exposure of nodes to themselves, which the product of two masses overcounts.
     excluded: np.ndarray
     sizes: np.ndarray
+    modes: np.ndarray
 
     @classmethod
-    def zeros(cls, n_sides: int, n_blocks: int) -> "BlockTally":
+    def zeros(cls, network: SBMGraph, n_blocks: int) -> "BlockTally":
         square = (n_blocks, n_blocks)
-        mass = np.zeros((n_sides, n_blocks))
-        return cls(np.zeros(square), mass, np.zeros(square), np.zeros(n_blocks))
+        return cls(
+            np.zeros((len(network.rows.weights), *square)),
+            np.zeros((network.n_sides, n_blocks)),
+            np.zeros(square),
+            np.zeros(n_blocks),
+            np.zeros(n_blocks, np.int8),
+        )
 
-    @classmethod
-    def from_memberships(
-        cls, network: SBMGraph, memberships: np.ndarray, ties: np.ndarray
-    ) -> Self:
+    def with_memberships(self, network: SBMGraph, shares: np.ndarray) -> "BlockTally":
+        """Return these sums, with the other statistics of the memberships `shares`."""
         own = network.activity[0] * network.activity[-1]
-        excluded = (memberships.T * own) @ memberships
-        mass = network.activity @ memberships
-        return cls(ties, mass, excluded, np.ones(len(own)) @ memberships)
+        excluded = (shares.T * own) @ shares
+        mass, sizes = network.activity @ shares, np.ones(len(own)) @ shares
+        return BlockTally(self.sums, mass, excluded, sizes, self.modes)
 
-    def regroup(self, shares: np.ndarray) -> "BlockTally":
-        """Return the tally after ``shares[k, l]`` of block k goes to a new block l."""
-        ties, excluded = (shares.T @ m @ shares for m in (self.ties, self.excluded))
-        return BlockTally(ties, self.mass @ shares, excluded, self.sizes @ shares)
+    def copy(self) -> "BlockTally":
+        return BlockTally(*(part.copy() for part in self))
 
-    def exposure(self) -> np.ndarray:
-        return np.maximum(np.outer(self.mass[0], self.mass[-1]) - self.excluded, 0)
+    def take(self, blocks: np.ndarray) -> "BlockTally":
+        """Return the tally of these blocks, in this order."""
+        sums, mass, excluded, sizes, modes = (p.take(blocks, axis=-1) for p in self)
+        squares = sums.take(blocks, axis=1), excluded.take(blocks, axis=0)
+        return BlockTally(squares[0], mass, squares[1], sizes, modes)
 
-    def log_likelihood(self, network: SBMGraph) -> float:
-        """Return the log-likelihood of ties and labels, at the best parameters."""
-        return network.constant + _log_likelihood(self, network.bernoulli)
+    def merged(self, kept: int, removed: int) -> "BlockTally":
+        """Return the tally after two blocks merge. Later blocks move down by one."""
+        tally = self.copy()
+        for part in (*tally[:4], tally.sums.swapaxes(1, 2), tally.excluded.T):
+            part[..., kept] += part[..., removed]
+        order = np.arange(len(self.sizes) - 1)
+        order[removed:] += 1
+        return tally.take(order)
+
+    def extended(self, like: int) -> "BlockTally":
+        """Return the tally with an empty last block, of the mode of block `like`."""
+        order = np.arange(len(self.sizes) + 1)
+        order[-1] = like
+        tally = self.take(order)
+        for part in (*tally[:4], tally.sums.swapaxes(1, 2), tally.excluded.T):
+            part[..., -1] = 0
+        return tally
+
+    def counts(self) -> tuple[int, ...]:
+        """Return the number of blocks of each mode."""
+        return tuple(np.bincount(self.modes).tolist())
+
+    def statistics(self) -> np.ndarray:
+        """Return the ties, exposure and marks of all pairs of blocks, stacked."""
+        table = np.empty((3, *self.excluded.shape))
+        _fill_statistics(self, table)
+        return table
+
+    def fit(self, network: SBMGraph, start: TieLaw) -> tuple[float, TieLaw]:
+        """Return the best log-likelihood of the ties and labels, and its law."""
+        family, dispersion, density = start
+        value, dispersion = network.distribution.fit_dispersion(
+            lambda tried: _log_likelihood(self, TieLaw(family, tried, density)),
+            dispersion,
+        )
+        return network.constant + value, TieLaw(family, dispersion, density)
 
 
 class BlockRates(NamedTuple):
     """The parameters, as the terms of a node's log-likelihood if it is in block k.
 
-    ``per_tie[side, l, k]`` is the term for each of the node's ties with block l, and
-    ``per_exposure[side, l, k]`` is the term for each unit of its exposure to block l.
+    ``per_sum[channel, side, l, k]`` is the term for each unit of a channel between the
+    node and block l, and ``per_exposure[side, l, k]`` is that for a unit of exposure.
     """
 
-    per_tie: np.ndarray
+    per_sum: np.ndarray
     per_exposure: np.ndarray
     log_prior: np.ndarray
 
     @classmethod
-    def empty(cls, n_sides: int, n_blocks: int) -> Self:
-        shape = (n_sides, n_blocks, n_blocks)
-        return cls(np.empty(shape), np.empty(shape), np.empty(n_blocks))
+    def empty(cls, tally: BlockTally) -> Self:
+        shape = (len(tally.sums), len(tally.mass), *tally.excluded.shape)
+        return cls(np.empty(shape), np.empty(shape[1:]), np.empty(shape[-1]))
 
     @classmethod
-    def estimate(cls, graph: SBMGraph, tally: BlockTally, floor: float = 1e-9) -> Self:
-        """Return the maximum likelihood estimates, smoothed as in `fill_rates`."""
-        rates = cls.empty(*tally.mass.shape)
-        fill_rates(tally, graph.bernoulli, graph.density, floor, rates)
+    def estimate(cls, tally: BlockTally, law: TieLaw, floor: float = 1e-9) -> Self:
+        """Return the maximum likelihood estimates, smoothed by `floor` pseudo-ties."""
+        rates = cls.empty(tally)
+        fill_rates(tally, law, floor, rates)
         return rates
 
 
-@kernel(inner=True)
+@kernel(inner=True, allocates=False, forceinline=True)
+def pair_statistics(tally: BlockTally, k: int, m: int) -> tuple[float, float, float]:
+    """Return the ties, exposure and marks from block k to block m."""
+    sums = tally.sums
+    exposure, marks = tally.mass[0, k] * tally.mass[-1, m] - tally.excluded[k, m], 0.0
+    if len(sums) > HIDDEN:
+        exposure -= sums[HIDDEN, k, m]
+        if len(sums) > MARKS:
+            marks = sums[MARKS, k, m]
+    return sums[TIES, k, m], exposure, marks
+
+
+@kernel(inner=True, allocates=False)
 def size_score(size: float) -> float:
     """Return a block's term in the log-likelihood of the labels."""
     return size * math.log(size) if size > 0.0 else 0.0
 
 
-@kernel
-def _log_likelihood(tally: BlockTally, bernoulli: bool) -> float:
-    ties, mass, excluded, sizes = tally
-    of_ties = of_labels = n_nodes = 0.0
-    for k in range(len(sizes)):
-        n_nodes += sizes[k]
-        of_labels += size_score(sizes[k])
-        for m in range(len(sizes)):
-            exposure = mass[0, k] * mass[-1, m] - excluded[k, m]
-            of_ties += pair_score(ties[k, m], exposure, bernoulli)
-    return of_ties * len(mass) / 2 + of_labels - size_score(n_nodes)
+@kernel(allocates=False)
+def _fill_statistics(tally: BlockTally, table: np.ndarray) -> None:
+    for k in range(len(tally.sizes)):
+        for m in range(len(tally.sizes)):
+            table[0, k, m], table[1, k, m], table[2, k, m] = pair_statistics(
+                tally, k, m
+            )
 
 
-@kernel
-def fill_rates(
-    tally: BlockTally, bernoulli: bool, density: float, floor: float, rates: BlockRates
-) -> None:
-    """Estimate `rates` by maximum likelihood, with a pseudo-count at the boundaries.
+@kernel(allocates=False)
+def _log_likelihood(tally: BlockTally, law: TieLaw) -> float:
+    of_ties = of_labels = 0.0
+    for k in range(len(tally.sizes)):
+        of_labels += size_score(tally.sizes[k])
+        for m in range(len(tally.sizes)):
+            ties, exposure, marks = pair_statistics(tally, k, m)
+            of_ties += pair_score(ties, exposure, marks, law)
+    return of_ties * len(tally.mass) / 2 + of_labels
 
-    A pair of blocks without ties is given up to `floor` of them, and a complete pair
-    loses as many, so that every logarithm is finite.
-    """
-    ties, mass, excluded, sizes = tally
-    per_tie, per_exposure, log_prior = rates
+
+@kernel(allocates=False)
+def fill_rates(tally: BlockTally, law: TieLaw, floor: float, rates: BlockRates) -> None:
+    """Estimate `rates` by maximum likelihood, with a pseudo-count at the boundaries."""
+    per_sum, per_exposure, log_prior = rates
     n_nodes = 0.0
-    for k in range(len(sizes)):
-        n_nodes += sizes[k]
-    for k in range(len(sizes)):
-        log_prior[k] = math.log(sizes[k] / n_nodes + 1e-300)
-        for m in range(k if len(mass) == 1 else 0, len(sizes)):
-            exposure = mass[0, k] * mass[-1, m] - excluded[k, m]
-            rate = density
-            if exposure > 1e-9:
-                least = floor * min(density, 1.0 / exposure)
-                rate = max(ties[k, m] / exposure, least)
-            present, absent = log_likelihood_terms(rate, exposure, floor, bernoulli)
-            per_tie[0, m, k] = per_tie[-1, k, m] = present
+    for k in range(len(log_prior)):
+        n_nodes += tally.sizes[k]
+    for k in range(len(log_prior)):
+        log_prior[k] = math.log(tally.sizes[k] / n_nodes + 1e-300)
+        for m in range(k if len(per_exposure) == 1 else 0, len(log_prior)):
+            ties, exposure, marks = pair_statistics(tally, k, m)
+            present, absent = log_likelihood_terms(ties, exposure, floor, law)
+            mark = marks / ties if ties > 1e-12 else 0.0
+            per_mark = mark / law.dispersion
+            terms = present - mark * per_mark / 2, -absent, per_mark
             per_exposure[0, m, k] = per_exposure[-1, k, m] = absent
+            for channel in range(len(per_sum)):
+                per_sum[channel, 0, m, k] = per_sum[channel, -1, k, m] = terms[channel]

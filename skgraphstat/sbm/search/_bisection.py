@@ -13,6 +13,7 @@ POWER_STEPS = 6
 
 def contrast(
     network: SBMGraph,
+    signal: np.ndarray,
     members: np.ndarray,
     columns: np.ndarray,
     column_weights: np.ndarray,
@@ -21,17 +22,18 @@ def contrast(
     """Return a score for each of a block's members, whose sign suggests a split.
 
     The scores approximate the leading left singular vector of the residual ties
-    (observed minus expected) from `members` to the nodes in `columns`. Each column is
-    weighted by its entry in `column_weights`.
+    (observed minus expected) from `members` to the nodes in `columns`. `signal` has the
+    value of each entry, and each column is weighted by its entry in `column_weights`.
     """
     position = np.full(network.n_nodes, -1, dtype=np.int32)
     position[columns] = np.arange(len(columns))
     rows = (members + network.n_nodes * np.arange(network.n_sides)[:, None]).ravel()
-    size = (network.indptr[rows + 1] - network.indptr[rows]).sum()
+    whole = CSR(network.rows.indptr, network.rows.indices, signal)
+    size = (whole.indptr[rows + 1] - whole.indptr[rows]).sum()
     block = CSR(
         np.zeros(len(rows) + 1, np.int32), np.empty(size, np.int32), np.empty(size)
     )
-    _gather(network, rows, position, block)
+    _gather(whole, rows, position, block)
 
     expected = network.activity.take(members, axis=1)
     expected /= np.sqrt((expected**2).sum(axis=1, keepdims=True)) + 1e-100
@@ -43,12 +45,10 @@ def contrast(
     return scores
 
 
-@kernel
-def _gather(
-    network: SBMGraph, rows: np.ndarray, position: np.ndarray, block: CSR
-) -> None:
+@kernel(allocates=False)
+def _gather(whole: CSR, rows: np.ndarray, position: np.ndarray, block: CSR) -> None:
     """Copy `rows` into `block`, keeping the columns that have a `position`."""
-    indptr, indices, weights = network[:3]
+    indptr, indices, weights = whole
     size = 0
     for a in range(len(rows)):
         prefetch_row(indptr, indices, weights, rows, a)
@@ -59,7 +59,7 @@ def _gather(
         block.indptr[a + 1] = size
 
 
-@kernel
+@kernel(allocates=False)
 def _power_steps(
     block: CSR,
     expected: np.ndarray,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import kmeans_plusplus
 
 from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import AHEAD, prefetch
@@ -44,40 +43,71 @@ class BetheEmbedding:
     vectors: np.ndarray
     n_informative: int
 
-    def cluster(self, n_blocks: int, rng: np.random.Generator) -> np.ndarray:
-        """Return labels from spherical k-means, with at most `n_blocks` blocks."""
-        points = self.vectors[:, :n_blocks].reshape(len(self.vectors), -1)
+    def cluster(
+        self, counts: tuple[int, ...], modes: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Return labels with at most `counts` blocks in each mode."""
+        points = self.vectors[:, : max(counts)].reshape(len(self.vectors), -1)
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
         points = points / np.maximum(lengths, 1e-12)[:, None]
-        size = min(len(points), NODES_PER_CENTRE * n_blocks)
-        sample = points[rng.choice(len(points), size, replace=False)]
-        seed = int(rng.integers(2**32))
-        centres, _ = kmeans_plusplus(
-            sample, n_blocks, random_state=seed, n_local_trials=CENTRE_CANDIDATES
-        )
-        for _ in range(LLOYD_STEPS):
-            assigned = (sample @ centres.T).argmax(axis=1)
-            centres = np.eye(n_blocks, dtype=np.float32)[assigned].T @ sample
-            centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-12)
-        labels = (points @ centres.T).argmax(axis=1)
+        labels = np.empty(len(points), np.intp)
+        for mode, n_blocks in enumerate(counts):
+            nodes = modes == mode if len(counts) == 2 else slice(None)
+            labels[nodes] = _k_means(points[nodes], n_blocks, rng) + mode * counts[0]
         return (np.cumsum(np.bincount(labels) > 0) - 1).astype(LABEL)[labels]
+
+
+def _k_means(points: np.ndarray, n_blocks: int, rng: np.random.Generator) -> np.ndarray:
+    """Cluster unit vectors by spherical k-means, starting from greedy k-means++.
+
+    scikit-learn's checks of its arguments would take a fifth of a small graph's fit.
+    """
+    size = min(len(points), NODES_PER_CENTRE * n_blocks)
+    sample = points[rng.choice(len(points), size, replace=False)]
+    chosen, distances = [0], np.maximum(1 - sample @ sample[0], 0)
+    for shares in rng.random((n_blocks - 1, CENTRE_CANDIDATES)):
+        totals = distances.cumsum(dtype=float)
+        candidates = totals.searchsorted(shares * totals[-1])
+        nearer = np.clip(1 - sample[candidates] @ sample.T, 0, distances)
+        best = nearer.sum(axis=1).argmin()
+        chosen.append(candidates[best])
+        distances = nearer[best]
+    centres = sample[chosen]
+    for _ in range(LLOYD_STEPS):
+        assigned = (sample @ centres.T).argmax(axis=1)
+        centres = np.eye(n_blocks, dtype=np.float32)[assigned].T @ sample
+        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-12)
+    return (points @ centres.T).argmax(axis=1)
 
 
 def embed(network: SBMGraph, rng: np.random.Generator) -> list[BetheEmbedding]:
     """Embed the graph without its directions and, if it has any, also with them."""
     ties, n_nodes = network.side(0), network.n_nodes
-    undirected = ties + network.side(1) if network.n_sides == 2 else ties
-    values, vectors = _bethe_hessian_modes(undirected, rng)
+    if (
+        network.distribution.signed
+    ):  # The method needs ties, so the larger values count.
+        ties = (ties > max(network.law.density, 0)).astype(float)
+    if network.n_modes == 2:
+        values, vectors = _positive_modes(ties + ties.T, rng)
+        return [BetheEmbedding(vectors[:, :, None], int((values > 1).sum()))]
+    values, vectors = _bethe_hessian_modes(
+        ties + ties.T if network.directed else ties, rng
+    )
     embeddings = [BetheEmbedding(vectors[:, :, None], int((abs(values) > 1).sum()))]
-    if network.n_sides == 2:
-        # The eigenvalues of this matrix are the singular values of the ties, once with
-        # each sign, so only the positive half is kept.
-        lifted = sparse.bmat([[None, ties], [network.side(1), None]], format="csr")
-        values, vectors = _bethe_hessian_modes(lifted, rng)
-        vectors = vectors[:, values >= min(0, values.max())]
+    if network.directed:
+        lifted = sparse.bmat([[None, ties], [ties.T, None]], format="csr")
+        values, vectors = _positive_modes(lifted, rng)
         vectors = np.stack([vectors[:n_nodes], vectors[n_nodes:]], axis=2)
         embeddings.append(BetheEmbedding(vectors, int((values > 1).sum())))
     return embeddings
+
+
+def _positive_modes(
+    ties: sparse.csr_array, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep half the modes of a bipartite graph, which has each with both signs."""
+    values, vectors = _bethe_hessian_modes(ties, rng)
+    return values, vectors[:, values >= min(0, values.max())]
 
 
 def _bethe_hessian_modes(
@@ -137,7 +167,7 @@ def _multiply(matrix: CSR, basis: np.ndarray, image: np.ndarray) -> None:
         _multiply_rows(matrix, run.start, run.stop, basis, image)
 
 
-@kernel
+@kernel(allocates=False)
 def _multiply_rows(
     matrix: CSR, first: int, last: int, basis: np.ndarray, image: np.ndarray
 ) -> None:

@@ -7,9 +7,15 @@ import numpy as np
 
 from ..._runtime import kernel, random_uniform
 from ..._runtime._prefetch import prefetch_row
-from ..likelihoods._distributions import pair_score
-from ..likelihoods._graph import SBMGraph
-from ..likelihoods._statistics import BlockRates, BlockTally, fill_rates, size_score
+from ..likelihoods._graph import SidedRows
+from ..likelihoods._scores import TieLaw, pair_score
+from ..likelihoods._statistics import (
+    BlockRates,
+    BlockTally,
+    fill_rates,
+    pair_statistics,
+    size_score,
+)
 
 # The pseudo-count of ties between blocks that have none. Without it, a move that would
 # create the first such tie is never proposed.
@@ -25,22 +31,37 @@ MOVES_PER_REFIT = 2
 SCREEN_NATS, SCREEN_LEVERAGE = 0.1, 1.5
 
 
-@kernel
-def count(network: SBMGraph, labels: np.ndarray, tally: BlockTally) -> None:
+@kernel(allocates=False)
+def count(rows: SidedRows, labels: np.ndarray, tally: BlockTally) -> None:
     """Add the statistics of `labels` to a tally of zeros."""
-    indptr, indices, weights, activity = network[:4]
-    ties, mass, excluded, sizes = tally
+    indptr, indices, weights, activity = rows
+    sums, mass, excluded, sizes, _ = tally
     for i in range(len(labels)):
         k = labels[i]
         sizes[k] += 1.0
         excluded[k, k] += activity[0, i] * activity[-1, i]
         for side in range(len(mass)):
             mass[side, k] += activity[side, i]
-        for entry in range(indptr[i], indptr[i + 1]):
-            ties[k, labels[indices[entry]]] += weights[entry]
+        for channel in range(len(sums)):
+            for entry in range(indptr[i], indptr[i + 1]):
+                sums[channel, k, labels[indices[entry]]] += weights[channel, entry]
 
 
-@kernel(inner=True)
+@kernel(inner=True, allocates=False, forceinline=True)
+def _gather(rows: SidedRows, labels: np.ndarray, i: int, links: np.ndarray) -> None:
+    """Set `links` to the sums of node i's entries, by channel, side and block."""
+    indptr, indices, weights, _ = rows
+    n_channels, n_sides, n_blocks = links.shape
+    for channel in range(n_channels):
+        for side in range(n_sides):
+            for k in range(n_blocks):
+                links[channel, side, k] = 0.0
+            row = side * len(labels) + i
+            for entry in range(indptr[row], indptr[row + 1]):
+                links[channel, side, labels[indices[entry]]] += weights[channel, entry]
+
+
+@kernel(inner=True, allocates=False)
 def _shift(
     tally: BlockTally,
     links: np.ndarray,
@@ -49,13 +70,14 @@ def _shift(
     old: int,
     new: int,
 ) -> None:
-    """Update the tally for a move of a node that has `links` ties to each block."""
-    ties, mass, excluded, sizes = tally
-    for k in range(len(sizes)):
-        ties[old, k] -= links[0, k]
-        ties[new, k] += links[0, k]
-        ties[k, old] -= links[-1, k]
-        ties[k, new] += links[-1, k]
+    """Update the tally for a move of a node that has these `links` to each block."""
+    sums, mass, excluded, sizes, _ = tally
+    for channel in range(len(sums)):
+        for k in range(len(sizes)):
+            sums[channel, old, k] -= links[channel, 0, k]
+            sums[channel, new, k] += links[channel, 0, k]
+            sums[channel, k, old] -= links[channel, -1, k]
+            sums[channel, k, new] += links[channel, -1, k]
     for side in range(len(mass)):
         mass[side, old] -= received if side else sent
         mass[side, new] += received if side else sent
@@ -65,71 +87,68 @@ def _shift(
     sizes[new] += 1.0
 
 
-@kernel
+@kernel(allocates=False)
 def detach(
-    network: SBMGraph,
+    rows: SidedRows,
     labels: np.ndarray,
     tally: BlockTally,
     nodes: np.ndarray,
     links: np.ndarray,
 ) -> None:
-    """Move `nodes` to the last block. `links`, by side and block, is scratch space."""
-    indptr, indices, weights, activity = network[:4]
-    n_sides, n_blocks = links.shape
+    """Move `nodes` to the last block. `links` is scratch space."""
+    indptr, indices, weights, activity = rows
+    last = len(tally.sizes) - 1
     for turn in range(len(nodes)):
         prefetch_row(indptr, indices, weights, nodes, turn)
         i = nodes[turn]
-        for side in range(n_sides):
-            for k in range(n_blocks):
-                links[side, k] = 0.0
-            row = side * len(labels) + i
-            for entry in range(indptr[row], indptr[row + 1]):
-                links[side, labels[indices[entry]]] += weights[entry]
-        old = np.int64(labels[i])
-        _shift(tally, links, activity[0, i], activity[-1, i], old, n_blocks - 1)
-        labels[i] = n_blocks - 1
+        _gather(rows, labels, i, links)
+        _shift(tally, links, activity[0, i], activity[-1, i], np.int64(labels[i]), last)
+        labels[i] = last
 
 
-@kernel(inner=True)
-def _score_of_two(tally: BlockTally, bernoulli: bool, a: int, b: int) -> float:
+@kernel(inner=True, allocates=False)
+def _score_of_two(tally: BlockTally, law: TieLaw, a: int, b: int) -> float:
     """Return the terms of the log-likelihood that involve block a or block b."""
-    ties, mass, excluded, sizes = tally
-    total = size_score(sizes[a]) + size_score(sizes[b])
+    n_sides, n_blocks = tally.mass.shape
+    total = 0.0
     for k in (a, b):
-        for m in range(len(sizes)):
-            exposure = mass[0, k] * mass[-1, m] - excluded[k, m]
-            score = pair_score(ties[k, m], exposure, bernoulli)
+        total += size_score(tally.sizes[k])
+        for m in range(n_blocks):
+            ties, exposure, marks = pair_statistics(tally, k, m)
+            score = pair_score(ties, exposure, marks, law)
             if m == a or m == b:  # noqa: SIM109
-                score *= len(mass) / 2
-            elif len(mass) == 2:
-                score += pair_score(ties[m, k], mass[0, m] * mass[1, k], bernoulli)
+                score *= n_sides / 2
+            elif n_sides == 2:
+                ties, exposure, marks = pair_statistics(tally, m, k)
+                score += pair_score(ties, exposure, marks, law)
             total += score
     return total
 
 
-@kernel
+@kernel(allocates=False)
 def move_nodes(
-    network: SBMGraph,
+    rows: SidedRows,
     labels: np.ndarray,
     tally: BlockTally,
+    law: TieLaw,
     nodes: np.ndarray,
     temperature: float,
     rng: np.ndarray,
     rates: BlockRates,
-    work: np.ndarray,
+    links: np.ndarray,
+    field: np.ndarray,
+    scores: np.ndarray,
 ) -> float:
     """Propose a move for each of `nodes`, and return the log-likelihood gained.
 
     The proposal is the node's best other block at fixed rates, which takes no
     logarithms to find. It is accepted by the Metropolis rule on the exact change in the
-    likelihood. No block is emptied. `rates`, and `work` of shape (2 * n_sides + 1, K),
-    are scratch space.
+    likelihood. No block is emptied. The last four arguments are scratch space.
     """
-    indptr, indices, weights, activity = network[:4]
-    mass, sizes, bernoulli = tally.mass, tally.sizes, network.bernoulli
-    per_tie, per_exposure, log_prior = rates
-    n_sides, n_blocks = mass.shape
-    links, field, scores = work[:n_sides], work[n_sides:-1], work[-1]
+    indptr, indices, weights, activity = rows
+    _, mass, _, sizes, modes = tally
+    per_sum, per_exposure, log_prior = rates
+    n_channels, n_sides, n_blocks = links.shape
     gained, moves_until_refresh = 0.0, 0
     for turn in range(len(nodes)):
         prefetch_row(indptr, indices, weights, nodes, turn)
@@ -139,7 +158,7 @@ def move_nodes(
             continue
         if moves_until_refresh == 0:
             moves_until_refresh = MOVES_PER_REFIT * n_blocks
-            fill_rates(tally, bernoulli, network.density, PROPOSAL_FLOOR, rates)
+            fill_rates(tally, law, PROPOSAL_FLOOR, rates)
             for side in range(n_sides):
                 for k in range(n_blocks):
                     field[side, k] = 0.0
@@ -147,37 +166,38 @@ def move_nodes(
                         field[side, k] += mass[-1 - side, m] * per_exposure[side, m, k]
 
         sent, received = activity[0, i], activity[-1, i]
+        _gather(rows, labels, i, links)
         for k in range(n_blocks):
             scores[k] = log_prior[k]
         for side in range(n_sides):
+            own = activity[side, i]
             for k in range(n_blocks):
-                links[side, k] = 0.0
-                scores[k] += activity[side, i] * field[side, k]
+                scores[k] += own * field[side, k]
                 scores[k] -= sent * received * per_exposure[side, old, k]
-            row = side * len(labels) + i
-            for entry in range(indptr[row], indptr[row + 1]):
-                links[side, labels[indices[entry]]] += weights[entry]
-            for m in range(n_blocks):
-                weight = links[side, m]
-                if weight != 0.0:
-                    for k in range(n_blocks):
-                        scores[k] += weight * per_tie[side, m, k]
+            for channel in range(n_channels):
+                for m in range(n_blocks):
+                    weight = links[channel, side, m]
+                    if weight != 0.0:
+                        for k in range(n_blocks):
+                            scores[k] += weight * per_sum[channel, side, m, k]
         new, best = old, -math.inf
         for k in range(n_blocks):
-            if scores[k] > best and k != old:
+            if scores[k] > best and k != old and modes[k] == modes[old]:
                 new, best = k, scores[k]
 
         needed = LEAST_GAIN
         if temperature > 0.0:
             needed += temperature * math.log(1.0 - random_uniform(rng))
         # The leverage is the node's share of the activity of the two blocks.
-        leverage = sent / (mass[0, old] + 1e-9) + sent / (mass[0, new] + sent + 1e-9)
+        side = -modes[old]
+        own = activity[side, i]
+        leverage = own / (mass[side, old] + 1e-9) + own / (mass[side, new] + own + 1e-9)
         margin = SCREEN_NATS + SCREEN_LEVERAGE * n_sides * n_blocks * leverage
         if best - scores[old] + margin < needed:
             continue
-        gain = -_score_of_two(tally, bernoulli, old, new)
+        gain = -_score_of_two(tally, law, old, new)
         _shift(tally, links, sent, received, old, new)
-        gain += _score_of_two(tally, bernoulli, old, new)
+        gain += _score_of_two(tally, law, old, new)
         if gain > needed:
             labels[i] = new
             gained += gain
@@ -187,33 +207,43 @@ def move_nodes(
     return gained
 
 
-@kernel
+@kernel(allocates=False)
 def merge_gains(
-    tally: BlockTally, bernoulli: bool, scores: np.ndarray, gains: np.ndarray
+    table: np.ndarray,
+    sizes: np.ndarray,
+    n_sides: int,
+    law: TieLaw,
+    pairs: np.ndarray,
+    scores: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
-    """Set ``gains[a, b]``, for a < b, to the log-likelihood gained by merging them."""
-    ties, mass, excluded, sizes = tally
-    n_sides, n_blocks = mass.shape
-    for a in range(n_blocks):
-        for b in range(n_blocks):
-            exposure = mass[0, a] * mass[-1, b] - excluded[a, b]
-            scores[a, b] = pair_score(ties[a, b], exposure, bernoulli)
-    for a in range(n_blocks):
-        for b in range(a + 1, n_blocks):
-            sent, received = mass[0, a] + mass[0, b], mass[-1, a] + mass[-1, b]
-            inside = ties[a, a] + ties[a, b] + ties[b, a] + ties[b, b]
-            exposure = sent * received - excluded[a, a] - excluded[b, b]
-            gain = pair_score(inside, exposure, bernoulli)
-            gain -= scores[a, a] + scores[a, b] + scores[b, a] + scores[b, b]
-            gain *= n_sides / 2
-            for m in range(n_blocks):
+    """Set `gains` to the log-likelihood gained by merging each of `pairs` of blocks.
+
+    `table` comes from `BlockTally.statistics`, and `scores` is scratch space.
+    """
+    for a in range(len(sizes)):
+        for b in range(len(sizes)):
+            scores[a, b] = pair_score(
+                table[0, a, b], table[1, a, b], table[2, a, b], law
+            )
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        gain = size_score(sizes[a] + sizes[b])
+        gain -= size_score(sizes[a]) + size_score(sizes[b])
+        inner_ties = inner_exposure = inner_marks = inner_score = 0.0
+        for side in range(n_sides):
+            for m in range(len(sizes)):
+                first, second = ((m, a), (m, b)) if side else ((a, m), (b, m))
+                ties = table[0, first[0], first[1]] + table[0, second[0], second[1]]
+                exposure = table[1, first[0], first[1]] + table[1, second[0], second[1]]
+                marks = table[2, first[0], first[1]] + table[2, second[0], second[1]]
+                apart = scores[first] + scores[second]
                 if m != a and m != b:
-                    both = ties[a, m] + ties[b, m]
-                    gain += pair_score(both, sent * mass[-1, m], bernoulli)
-                    gain -= scores[a, m] + scores[b, m]
-                    if n_sides == 2:
-                        both = ties[m, a] + ties[m, b]
-                        gain += pair_score(both, received * mass[0, m], bernoulli)
-                        gain -= scores[m, a] + scores[m, b]
-            gain += size_score(sizes[a] + sizes[b])
-            gains[a, b] = gain - size_score(sizes[a]) - size_score(sizes[b])
+                    gain += pair_score(ties, exposure, marks, law) - apart
+                elif side == 0:
+                    inner_ties += ties
+                    inner_exposure += exposure
+                    inner_marks += marks
+                    inner_score -= apart
+        inner_score += pair_score(inner_ties, inner_exposure, inner_marks, law)
+        gains[pair] = gain + inner_score * n_sides / 2

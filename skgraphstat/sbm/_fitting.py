@@ -1,0 +1,86 @@
+"""The steps of a fit, and the warnings that it may end with."""
+
+import warnings
+from dataclasses import replace
+
+from sklearn.exceptions import ConvergenceWarning
+
+from .._runtime import child_seed
+from ..graph import GraphData
+from ._fitted_model import FittedBlockModel
+from .inference._averaging import PartitionAverage
+from .inference._covariates import select_with_covariates
+from .inference._criteria import SBMSettings, SelectedSBM
+from .inference._description import select_by_description
+from .inference._selection import select_by_likelihood
+from .likelihoods._graph import SBMGraph
+from .likelihoods._overdispersion import overdispersion
+from .search._partition import Partition
+
+
+def fit_block_model(
+    graph: GraphData,
+    distribution: str,
+    degree_corrected: bool,
+    covariates: list[str],
+    settings: SBMSettings,
+) -> tuple[FittedBlockModel, SelectedSBM]:
+    """Choose the blocks, and return their model and the record of the choice."""
+    network = SBMGraph.from_graph(graph, distribution, degree_corrected)
+    effects = average = excess = None
+    if covariates:
+        selection, effects = select_with_covariates(
+            graph, network, covariates, settings
+        )
+    elif settings.criterion == "mdl":
+        selection = select_by_description(network, settings)
+    else:
+        selection = select_by_likelihood(network, settings)
+    model = FittedBlockModel.from_fit(graph, network, selection.fit)
+    if len(graph.unobserved) and not (covariates or network.distribution.signed):
+        best = Partition(network, selection.labels, law=selection.fit.law)
+        average = PartitionAverage(
+            best, settings.limits.most, child_seed(settings.seed, 2)
+        )
+    if distribution == "poisson" and effects is None:
+        excess = overdispersion(network, selection.labels, model.rates)
+    elif distribution == "poisson" and effects is not None:
+        excess = effects.overdispersion
+    return replace(
+        model, effects=effects, average=average, overdispersion=excess
+    ), selection
+
+
+def warn_about(
+    model: FittedBlockModel, selection: SelectedSBM, settings: SBMSettings, capped: bool
+) -> None:
+    """Warn of a fit's faults. It is `capped` if the most blocks are not the user's."""
+    if not selection.fit.converged:
+        message = (
+            f"EM did not converge in max_iter={settings.stopping.max_iter} sweeps, so "
+            "memberships_ and connectivity_ are approximate. Raise max_iter."
+        )
+        if model.effects is not None:
+            message = (
+                "coef_ did not converge, because the covariates separate the ties from "
+                "the other pairs. Leave out the covariate that has the largest effect."
+            )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    most = settings.limits.most
+    if capped and selection.fit.n_blocks == most < model.graph.n_nodes:
+        warnings.warn(
+            f"The search stopped at its limit of {most:,} blocks, and more might fit "
+            "better. Set max_clusters to accept a coarser model, or try "
+            "degree_corrected=True, which needs fewer blocks.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    if model.overdispersion is not None:
+        warnings.warn(
+            f"The counts are overdispersed: within blocks they vary "
+            f"{model.overdispersion:.3g} times as much as Poisson counts do, so some "
+            "blocks may only be noise. Use distribution='negative_binomial', or "
+            "'lognormal' to correct for degree as well.",
+            UserWarning,
+            stacklevel=3,
+        )

@@ -1,0 +1,1 @@
+"""The description length of the microcanonical model, flat or nested."""
