@@ -42,14 +42,24 @@ def lower_inverse(matrix: np.ndarray) -> np.ndarray | None:
     return np.ascontiguousarray(lapack.dpotri(factor, overwrite_c=True)[0].T)
 
 
+def symmetric_inverse(matrix: np.ndarray) -> np.ndarray | None:
+    """Return the inverse, if the matrix is positive definite."""
+    lower = lower_inverse(matrix)
+    if lower is None:
+        return None
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse
+
+
 def invert(
     matrix: np.ndarray, least_eigenvalue: float = LEAST_EIGENVALUE
 ) -> np.ndarray:
     """Invert a matrix of about unit diagonal, or raise `SingularError`."""
-    lower = lower_inverse(matrix)
-    if lower is None or lower.diagonal().max() > 1 / least_eigenvalue:
+    inverse = symmetric_inverse(matrix)
+    if inverse is None or inverse.diagonal().max() > 1 / least_eigenvalue:
         raise SingularError
-    return lower + np.tril(lower, -1).T
+    return inverse
 
 
 def make_positive_definite(R: np.ndarray) -> np.ndarray:

@@ -10,16 +10,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from .._linalg import (
     LEAST_EIGENVALUE,
     SingularError,
     invert,
     log_determinant,
-    lower_inverse,
+    shrink,
+    symmetric_inverse,
 )
-from ._kernels import assemble_precision, largest_violation, sweep
+from ._passes import (
+    assemble_precision,
+    inverse_error,
+    largest_ratios,
+    largest_violation,
+    maximum_cardinality_order,
+)
+from ._sweep import sweep
 
 # Each lasso regression is solved to this fraction of the previous sweep's change. A
 # smaller fraction wastes work in the early sweeps, and a larger one needs more sweeps.
@@ -31,6 +38,8 @@ _SMALL_PENALTY = 0.1
 _PLAIN_SWEEPS = 20
 # Momentum adds up the errors of many sweeps, so each must be nearly exact.
 _MOMENTUM_ACCURACY = 1e-5
+# A refit's start matches S on the edges to this accuracy.
+_COMPLETION_ACCURACY = 1e-9
 # The optimality conditions are checked at least once in this many sweeps.
 _CHECK_INTERVAL = 50
 # If the violation of the conditions last halved at sweep t, the solver is taken to have
@@ -67,17 +76,37 @@ def nonzero(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.divmod(np.flatnonzero(matrix != 0), len(matrix))
 
 
+def submatrix(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:
+    """Return a copy of the rows and columns of these variables, in their order."""
+    return matrix.take(variables, axis=0).take(variables, axis=1)
+
+
 def _cold_start(S: np.ndarray, penalty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Shrink S toward its diagonal as far as the penalty allows."""
-    W = S.copy()
-    np.fill_diagonal(W, 0)
-    if len(penalty) == 1:
-        amount = penalty[0, 0] / max(W.max(), -W.min(), penalty[0, 0], _ROUNDING)
-    else:
-        amount = 1 / max((np.abs(W) / np.maximum(penalty, _ROUNDING)).max(), 1)
-    W *= 1 - max(amount, LEAST_EIGENVALUE)
-    np.fill_diagonal(W, S.diagonal())
-    return W, np.zeros(S.shape)
+    """Return a feasible W, and coefficients of zero."""
+    is_refit = len(penalty) > 1 and np.isinf(penalty[penalty > 0]).all()
+    if is_refit and (start := _greedy_completion(S, penalty)) is not None:
+        return start, np.zeros(S.shape)
+    # S is shrunk toward its diagonal as far as the penalty allows.
+    ratios = np.ones(len(S))
+    largest_ratios(S, penalty, _ROUNDING, ratios)
+    return shrink(S, max(1 / ratios.max(), LEAST_EIGENVALUE)), np.zeros(S.shape)
+
+
+def _greedy_completion(S: np.ndarray, penalty: np.ndarray) -> np.ndarray | None:
+    """Complete S from its unpenalised entries, by adding one variable at a time.
+
+    Each variable is regressed on its earlier neighbours. On a chordal graph, such as a
+    tree or a band, that is the solution, and near one it saves about half of the
+    sweeps. The result is None if it is not positive definite.
+    """
+    p = len(S)
+    order = np.empty(p, dtype=np.int64)
+    maximum_cardinality_order(penalty, order, np.zeros_like(order))
+    S, penalty = submatrix(S, order), submatrix(penalty, order)
+    penalty[~np.tri(p, dtype=bool)] = np.inf
+    W, B = np.diag(S.diagonal()), np.zeros(S.shape)
+    _, n_skipped = _sweep_all(S, penalty, W, B, _COMPLETION_ACCURACY, _scratch(p))
+    return None if n_skipped else submatrix(W, np.argsort(order))
 
 
 def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSolution:
@@ -99,9 +128,7 @@ def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSoluti
     for n_iter, change in enumerate(_sweeps(S, penalty, W, B, scale), start=1):
         if change > next_check and n_iter % _CHECK_INTERVAL and n_iter < max_iter:
             continue
-        precision = np.zeros(S.shape)
-        assemble_precision(W, B, precision)
-        violation, covariance = _check_optimality(S, penalty, precision, W, goal)
+        precision, covariance, violation = _check_optimality(S, penalty, W, B, goal)
         if violation <= goal:
             return BlockSolution(problem.variables, precision, covariance, n_iter, True)
         if violation < best_violation:
@@ -130,18 +157,14 @@ def _sweeps(
     S: np.ndarray, penalty: np.ndarray, W: np.ndarray, B: np.ndarray, scale: float
 ) -> Iterator[float]:
     """Update W and B in place, and yield the largest change of each sweep."""
-    p = len(S)
-    scratch = np.empty((2, p, p)), np.empty((6, p)), np.empty((4, p), dtype=np.int64)
+    scratch = _scratch(len(S))
     momentum, share, change = _NesterovMomentum(S, penalty), _INNER_ACCURACY, 0.5
     for n_done in itertools.count():
         if n_done >= _PLAIN_SWEEPS:
             momentum.extrapolate(W)
             share = _MOMENTUM_ACCURACY
         accuracy = share * min(change, scale)
-        column, change, n_skipped = 0, 0.0, 0
-        while column < p:
-            column, step, skipped = sweep(S, penalty, W, B, column, accuracy, *scratch)
-            change, n_skipped = max(change, step), n_skipped + skipped
+        change, n_skipped = _sweep_all(S, penalty, W, B, accuracy, scratch)
         if n_skipped and (change <= 10 * _ROUNDING or n_done > _PATIENCE):
             raise SingularError
         # W can be indefinite only if S was, and further sweeps may never repair it.
@@ -150,6 +173,26 @@ def _sweeps(
         # A sweep cannot detect changes smaller than the accuracy of its regressions.
         change = max(change, accuracy)
         yield change
+
+
+def _scratch(p: int) -> tuple[np.ndarray, ...]:
+    return np.empty((2, p, p)), np.empty((6, p)), np.empty((4, p), dtype=np.int64)
+
+
+def _sweep_all(
+    S: np.ndarray,
+    penalty: np.ndarray,
+    W: np.ndarray,
+    B: np.ndarray,
+    accuracy: float,
+    scratch: tuple[np.ndarray, ...],
+) -> tuple[float, int]:
+    """Update every column, and return the largest change and the number skipped."""
+    column, change, n_skipped = 0, 0.0, 0
+    while column < len(S):
+        column, step, skipped = sweep(S, penalty, W, B, column, accuracy, *scratch)
+        change, n_skipped = max(change, step), n_skipped + skipped
+    return change, n_skipped
 
 
 class _NesterovMomentum:
@@ -182,30 +225,24 @@ class _NesterovMomentum:
 
 
 def _check_optimality(
-    S: np.ndarray, penalty: np.ndarray, precision: np.ndarray, W: np.ndarray, tol: float
-) -> tuple[float, np.ndarray]:
-    """Return a bound on the violation of the conditions, and the covariance matrix.
+    S: np.ndarray, penalty: np.ndarray, W: np.ndarray, B: np.ndarray, tol: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the precision and covariance matrices, and a bound on their violation.
 
-    The bound is infinite unless `precision` is positive definite.
+    The bound is infinite unless the precision matrix is positive definite.
     """
     p = len(S)
-    if p > 400 and tol > 1e-8 and np.count_nonzero(precision) < p * p / 40:
-        # Inverting would cost more than the solve. With R = precision W - I, each
-        # entry of the inverse is within |R_i| |W_j| / (1 - |R|) of W's.
-        rows, columns = nonzero(precision)
-        entries = precision[rows, columns], (rows, columns)
-        residual = sparse.csr_array(entries, shape=S.shape) @ W
-        residual.flat[:: p + 1] -= 1
-        squares = np.einsum("ij,ij->j", residual, residual)
-        margin = 1 - np.sqrt(squares.sum())
-        if not margin > 0:
-            return np.inf, W
-        error = np.sqrt(squares.max() * np.einsum("ij,ij->i", W, W).max()) / margin
-        return largest_violation(S, penalty, precision, W) + error, W
-    covariance = lower_inverse(precision)
-    if covariance is None:
-        return np.inf, W
-    return largest_violation(S, penalty, precision, covariance), covariance
+    precision, violations = np.zeros(S.shape), np.zeros(p)
+    n_nonzero = assemble_precision(W, B, precision)
+    if p > 400 and tol > 1e-8 and n_nonzero < p * p / 40:
+        # Inverting would cost more than the solve, so W stands in for the inverse.
+        covariance, error = W, inverse_error(precision, W, np.zeros((2, p)))
+    elif (inverse := symmetric_inverse(precision)) is not None:
+        covariance, error = inverse, 0.0
+    else:
+        return precision, W, np.inf
+    largest_violation(S, penalty, precision, covariance, violations)
+    return precision, covariance, float(violations.max()) + error
 
 
 def _unconverged_block(

@@ -24,6 +24,7 @@ from ._input import (
     from_estimate,
     score_map,
 )
+from ._passes import restore_units
 from ._procedure import LassoFit, LassoProcedure
 from ._selection import path_matrices
 from ._solver import LassoSolver
@@ -220,9 +221,9 @@ default="auto"
         fit = self._run(sample)
 
         self._store_network(sample.table, fit.edges, sample.estimate)
-        solution, scale = fit.solution, np.outer(sample.deviation, sample.deviation)
-        self.precision_ = np.divide(solution.precision, scale, out=solution.precision)
-        self.covariance_ = np.multiply(solution.covariance, scale, out=scale)
+        solution = fit.solution
+        self.precision_, self.covariance_ = solution.precision, solution.covariance
+        restore_units(self.precision_, self.covariance_, sample.deviation)
         self.alpha_, self.location_ = fit.alpha, sample.mean
         self.n_iter_, self.converged_ = solution.n_iter, fit.converged
         self._scores = score_map(sample.estimate)

@@ -11,7 +11,7 @@ from .._linalg import log_determinant, shrink
 from .._standardize import ScoreMap, standardize
 from .._validation import SampleTable, align_rows, read_table
 from ..estimate._estimate import CorrelationEstimate
-from ._kernels import to_correlation
+from ._passes import to_correlation
 
 MAX_VARIABLES = 20_000
 # Past this standard deviation, or its inverse, a variance or precision would overflow.
@@ -88,12 +88,6 @@ def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
             "covariance='precomputed' needs a square matrix of at least 2 variables; "
             f"got shape {matrix.shape}. For a table of samples, use covariance=None."
         )
-    if np.isnan(matrix).any():
-        raise ValueError(
-            f"{table.name(np.isnan(matrix).any(axis=0).argmax())} of the precomputed "
-            "matrix has a missing value (NaN). Fill in both of its triangles, or fit "
-            "the table of samples, whose cells may be missing."
-        )
     if matrix.diagonal().min() <= 0:
         raise ValueError(
             f"{table.name(matrix.diagonal().argmin())} has a variance of "
@@ -102,7 +96,8 @@ def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
         )
     deviation = np.sqrt(matrix.diagonal())
     correlation, matrix = np.empty(matrix.shape), np.require(matrix, None, ["C", "W"])
-    if not to_correlation(matrix, 1 / deviation, correlation) <= _ASYMMETRY:
+    if not to_correlation(matrix, 1 / deviation, correlation, _ASYMMETRY):
+        _refuse_missing(table)
         raise ValueError(
             "The precomputed covariance matrix is not symmetric. Fill in both of its "
             "triangles; for a table of samples, use covariance=None."
@@ -110,6 +105,16 @@ def from_covariance(X: Any, n_samples: float | None) -> LassoInput:
     np.fill_diagonal(correlation, 1)
     n = n_samples or np.inf
     return LassoInput(table, correlation, np.zeros(len(matrix)), deviation, n, n)
+
+
+def _refuse_missing(table: SampleTable) -> None:
+    incomplete = np.isnan(table.values).any(axis=0)
+    if incomplete.any():
+        raise ValueError(
+            f"{table.name(incomplete.argmax())} of the precomputed matrix has a "
+            "missing value (NaN). Fill in both of its triangles, or fit the table of "
+            "samples, whose cells may be missing."
+        )
 
 
 def refuse_indefinite(sample: LassoInput, alpha: float) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..._runtime import batches, parallel_map
 from .._linalg import SingularError, log_determinant
-from ._block import BlockProblem, BlockSolution, nonzero, solve_block
-from ._kernels import label_components
+from ._block import BlockProblem, BlockSolution, nonzero, solve_block, submatrix
+from ._passes import label_components
 
 # Small components are solved together, about this many variables at a time, since
 # each solve has a fixed cost.
@@ -180,9 +180,7 @@ def precision_edges(precision: np.ndarray) -> WeightedEdges:
 
 
 def _restrict(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:
-    if len(variables) == len(matrix):
-        return matrix
-    return matrix.take(variables, axis=0).take(variables, axis=1)
+    return matrix if len(variables) == len(matrix) else submatrix(matrix, variables)
 
 
 def screen(S: np.ndarray, penalty: np.ndarray) -> list[np.ndarray]:
@@ -192,8 +190,8 @@ def screen(S: np.ndarray, penalty: np.ndarray) -> list[np.ndarray]:
     """
     if len(S) <= _BLOCK_SIZE:
         return [np.arange(len(S))]
-    labels = np.full(len(S), -1, dtype=np.int64)
-    label_components(S, penalty, labels, np.empty_like(labels))
+    labels = np.empty(len(S), dtype=np.int64)
+    label_components(S, penalty, labels, np.arange(len(S), dtype=np.int64))
     sizes = np.bincount(labels)
     if sizes.max() > _WHOLE_SHARE * len(S):
         return [np.arange(len(S))]

@@ -336,6 +336,16 @@ def test_refit_matches_the_covariance_on_its_edges():
         assert net.shrinkage_ == 1 / (len(singular) + 1)
 
 
+def test_a_refit_on_a_chordal_graph_starts_at_its_solution():
+    rng = np.random.default_rng(0)
+    order = rng.permutation(40)
+    X = rng.normal(size=(300, 40)).cumsum(axis=1).cumsum(axis=1)[:, order]
+    band = np.abs(order[:, None] - order) <= 2
+    net = GraphicalLassoNetwork(np.where(band, 0, np.inf), tol=1e-5).fit(X)
+    assert net.converged_ and net.n_iter_ < 10
+    assert_allclose(net.covariance_[band], np.cov(X.T, ddof=0)[band], rtol=1e-4)
+
+
 def test_precomputed_equals_the_table():
     table = chain_table()
     expected = GraphicalLassoNetwork().fit(table)

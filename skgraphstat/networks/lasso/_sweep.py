@@ -1,4 +1,4 @@
-"""Kernels of the graphical lasso.
+"""One sweep of the graphical lasso: a lasso regression for each variable.
 
 S is the correlation matrix, W the covariance estimate, and row j of B the lasso
 coefficients of variable j. `penalty` has one row for each variable, or a single row
@@ -13,21 +13,21 @@ from ..._runtime import WORK_PER_CALL, kernel
 
 # These flags let sums vectorise. Full fastmath would also assume that no number is
 # infinite, which a penalty can be.
-_FASTMATH = {"reassoc", "contract", "nsz"}
+FASTMATH = {"reassoc", "contract", "nsz"}
 # These limit the work on one column. A column that is still unsolved after that much is
 # left unchanged until the next sweep.
 _MAX_ROUNDS = 200
 _MAX_NEWTON_STEPS = 8
 # Writing one column of a matrix is slow, so columns are written in panels of this many,
 # which fill whole cache lines.
-_PANEL = 16
+PANEL = 8
 _EPS = float(np.finfo(np.float64).eps)
 
 # These are called only by `sweep`, and work in its scratch space.
-_inner_kernel = kernel(fastmath=_FASTMATH, inner=True, allocates=False)
+_inner_kernel = kernel(fastmath=FASTMATH, inner=True, allocates=False)
 
 
-@kernel(fastmath=_FASTMATH, allocates=False)
+@kernel(fastmath=FASTMATH, allocates=False)
 def sweep(
     S: np.ndarray,
     penalty: np.ndarray,
@@ -62,7 +62,7 @@ def sweep(
         member_of[i], in_order[i] = -1, i
     change, n_skipped, work, panel = 0.0, 0, 0.0, first
     for j in range(first, p):
-        if j - panel == _PANEL or work > WORK_PER_CALL:
+        if j - panel == PANEL or work > WORK_PER_CALL:
             _mirror_rows(W, panel, j)
             panel = j
         if work > WORK_PER_CALL:
@@ -123,11 +123,11 @@ def sweep(
             if n_outside:
                 # If there are many, only the worst violators enter. They are often
                 # correlated with the rest, whose violations then disappear.
-                worst = 0.0
-                for i in range(p):
-                    if member_of[i] != j:
-                        worst = max(worst, abs(s[i] - w[i]) - limit[i])
-                entry = max(accuracy, 0.4 * worst) if n_outside > 8 + k else accuracy
+                entry = accuracy
+                if n_outside > 8 + k:
+                    for i in range(p):
+                        if member_of[i] != j:
+                            entry = max(entry, 0.4 * (abs(s[i] - w[i]) - limit[i]))
                 for i in range(p):
                     if abs(s[i] - w[i]) - limit[i] > entry and member_of[i] != j:
                         active[k], beta[k], member_of[i] = i, 0.0, j
@@ -313,83 +313,3 @@ def _add_rows(
         f0, r0 = factors[a], rows[a]
         for i in range(np.uint64(start), np.uint64(stop)):
             out[i] += f0 * M[r0, i]
-
-
-@kernel
-def assemble_precision(W: np.ndarray, B: np.ndarray, precision: np.ndarray) -> None:
-    """Fill `precision`, which starts at zero, from the regression coefficients.
-
-    The regressions of i and of j each imply a value for entry (i, j), and the two are
-    averaged.
-    """
-    p = len(W)
-    for j in range(p):
-        variance = W[j, j]
-        for i in range(p):
-            if B[j, i] != 0:
-                variance -= B[j, i] * W[j, i]
-        precision[j, j] = 1 / variance
-        for i in range(p):
-            if B[j, i] != 0:
-                precision[i, j] = precision[j, i] = (
-                    precision[j, i] - 0.5 * B[j, i] / variance
-                )
-
-
-@kernel
-def largest_violation(
-    S: np.ndarray, penalty: np.ndarray, precision: np.ndarray, covariance: np.ndarray
-) -> float:
-    """Return the largest violation of the optimality conditions.
-
-    At the optimum ``covariance - S`` is ``penalty * sign(precision)`` on the edges
-    and no larger than `penalty` elsewhere, and 0 on the diagonal. Only the lower
-    triangle of `covariance` is read, and it is copied to the upper triangle.
-    """
-    worst = 0.0
-    for j in range(len(S)):
-        limit = penalty[j % len(penalty)]
-        worst = max(worst, abs(covariance[j, j] - S[j, j]))
-        for i in range(j):
-            covariance[i, j] = covariance[j, i]
-            gap = covariance[j, i] - S[j, i]
-            if precision[j, i] == 0:
-                worst = max(worst, abs(gap) - limit[i])
-            else:
-                worst = max(worst, abs(gap - np.copysign(limit[i], precision[j, i])))
-    return worst
-
-
-@kernel
-def label_components(
-    S: np.ndarray, penalty: np.ndarray, labels: np.ndarray, stack: np.ndarray
-) -> None:
-    """Label the components of the graph ``|S| > penalty``; `labels` starts at -1."""
-    p, n_components = len(S), 0
-    for root in range(p):
-        if labels[root] >= 0:
-            continue
-        labels[root], stack[0], height = n_components, root, 1
-        while height:
-            height -= 1
-            j = stack[height]
-            limit = penalty[j % len(penalty)]
-            for i in range(p):
-                if labels[i] < 0 and abs(S[j, i]) > limit[i]:
-                    labels[i], stack[height] = n_components, i
-                    height += 1
-        n_components += 1
-
-
-@kernel
-def to_correlation(covariance: np.ndarray, scale: np.ndarray, out: np.ndarray) -> float:
-    """Scale and symmetrise a covariance matrix, and return its largest asymmetry."""
-    p, asymmetry = len(covariance), 0.0
-    for top in range(0, p, _PANEL):
-        for i in range(min(top + _PANEL, p)):
-            for j in range(max(top, i), min(top + _PANEL, p)):
-                upper = covariance[i, j] * scale[i] * scale[j]
-                lower = covariance[j, i] * scale[i] * scale[j]
-                asymmetry = max(asymmetry, abs(upper - lower))
-                out[i, j] = out[j, i] = (upper + lower) / 2
-    return asymmetry
