@@ -3,7 +3,7 @@
     python -m benchmarks.ergm.terms [--rscript PATH] [--seed 0] [--record]
 
 Each template has choices in braces, and every combination is a formula. ``--record``
-saves one formula of each template, with R's answer, for the tests.
+saves a few formulas of each template, with R's answers, for the tests.
 
 The manual lists the few that differ on purpose.
 """
@@ -22,6 +22,7 @@ from pathlib import Path
 import numpy as np
 
 from skgraphstat.ergm import statistics
+from skgraphstat.ergm.terms._base import REGISTRY
 from tests.ergm.terms.graphs import KINDS, graphs_of
 
 RECORD = Path(__file__).parents[2] / "tests/ergm/terms/summaries.json"
@@ -37,6 +38,7 @@ nodecov(~{{pmin(x, 3)|floor(x) %% 2|abs(x - 3)|log(x, 2)|as.numeric(g != "a")}})
 nodefactor({ATTR}{{|, base=2|, base=-1|, base=0|, levels=TRUE|, base=2, levels=-1}})
 nodefactor({{"g"|"x"}}, levels={{LARGEST|SMALLEST|-SMALLEST|LARGEST(2)|SMALLEST(2)|c(T, F)}})
 nodefactor(~{{factor(x)|paste(g, h)|x + 8|paste0(h, g)}})
+nodecov(~{{factor(h)|as.numeric(factor(g))|as.integer(factor(g, c("c", "a", "b")))}})
 nodematch({ATTR}{{|, diff=TRUE|, keep=1|, keep=1, levels=2|, di=T, lev=2:1}})
 nodemix({{"g"|c("g", "h")}}{{|, base=2|, base=-1|, base=0|, levels2=c(2, 4)|, levels2=TRUE}})
 mm({{"g"|~h|g ~ h|g ~ .|. ~ g|~x > 2|(x > 2) ~ h}}{{|, levels2=TRUE|, levels2=-2}})
@@ -46,6 +48,7 @@ absdiffcat({{"x"|~h}}{{|, levels=1}}) + absdiffcat("x", {{base=1:2|levels=I(c(1,
 smalldiff("x", {{0.5|1|1.2}})
 diff("x", {{0|1|2|3}}, "{{t-h|h-t}}", "{{identity|abs|posonly|negonly}}")
 edgecov({{"W"|W|log(W)|2 * W|W > 2|W, "near"}})
+edgecov({{W - mean(W)|W / sd(W)}})
 {{nodefactor("g")|(edges + nodecov("x"))}}{{:|*}}{{nodematch("h", diff=TRUE)|absdiff("x")}}
 nodecov("x"):nodematch("h"):edgecov("W")
 {{esp|dsp|nsp}}(0:3) + gw{{esp|dsp|nsp}}(0.4, fix=T)
@@ -59,7 +62,8 @@ Sum(list(~twopath, 2 ~ nodecov("x"):nodematch("g")), {{"a"|I("a")}})
 """
 ONE_MODE = f"""
 nodemix("g", levels={{-1|c(3, 1)}}{{|, levels2=TRUE}}) + mm("g", levels=-1)
-nodemix("h", levels2=matrix(c(TRUE, FALSE, FALSE, TRUE), 2))
+nodemix("h", levels2=matrix(c(TRUE, {{FALSE|TRUE}}, FALSE, TRUE), 2))
+nodemix("g", levels2=matrix(c({{"y"|""|NA}}, "x", "", "x", "y", NA, "", NA, "y"), 3))
 triangle("g"{{|, diff=TRUE}}{LEVELS})
 {{transitiveties|cyclicalties}} + {{transitiveties|cyclicalties}}("g"{LEVELS})
 """
@@ -111,10 +115,10 @@ F(~b1degree(0:1) + b2star(2) + b1nodematch("h") + b2dsp(0:1), ~{FILTER})
 """
 SEVERAL = """
 N(~edges + triangle + degree(0:1){|, ~log(n) + even|, ~site|, ~0 + site|, ~site - 1 + even})
-N(~{edges|dsp(0)}, ~{z * even|z:site|I(n <= 5) + I(n^2)|factor(n)|0 + factor(.NetworkID)})
+N(~{edges|dsp(0)}, ~{z * even|z:site|I(n <= 5) + I(n^2)|(n > 5)|factor(n)|0 + factor(.NetworkID)})
 N(~edges + isolates{|, ~n}, subset=~{n > 5|even}{|, label="a"})
 N(~meandeg + density + triadcensus(0:3) + nodematch("g"):nodecov("x"){|, ~z})
-N(~edges + kstar(2), {~offset(log(n))|~z, offset=~log(n)})
+N(~edges + kstar(2:3), {~offset(log(n))|~z, offset=~log(n)})
 N(~F(~gwesp(0.5, fixed=TRUE) + degree(0), ~!nodematch("h")), ~{z|(z + even):site})
 """
 TEMPLATES = {
@@ -168,6 +172,17 @@ def disagreement(graphs, formula, answer):
     return ""
 
 
+def recorded(rows, seed):
+    """Return one of a template's rows at random, and more until each term is in one."""
+    chosen, seen = [], set()
+    for row in random.Random(seed).sample(rows, len(rows)):
+        terms = set(re.findall(r"[\w.]+", row[1])) & set(REGISTRY)
+        if not terms <= seen:
+            chosen.append(row)
+            seen |= terms
+    return chosen
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--rscript", default="Rscript")
@@ -190,7 +205,7 @@ def main():
     n_agreed = sum(map(len, agreed.values()))
     print(f"{n_agreed} of the {len(cases) - n_refused} formulas that R accepts agree.")
     if options.record and options.seed == 0:
-        rows = [random.Random(line).choice(x) for (_, line), x in agreed.items() if x]
+        rows = [row for (_, line), x in agreed.items() for row in recorded(x, line)]
         RECORD.write_text("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
 
 

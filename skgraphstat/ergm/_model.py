@@ -105,7 +105,8 @@ class BoundERGM:
 
     @cached_property
     def is_offset(self) -> np.ndarray:
-        return np.array([part.offset is not None for part in self.parts])[self.owners]
+        free = [np.full(len(p.names), p.offset is None) | p.is_free for p in self.parts]
+        return ~np.concatenate(free)
 
     @cached_property
     def decay_bounds(self) -> np.ndarray:

@@ -31,7 +31,7 @@ def average_effects(
     finite = np.where(np.isfinite(theta), theta, 0.0)
 
     # A temporal operator can act only on the pairs that were tied, or were untied.
-    states = [getattr(getattr(t, "operator", t), "at_risk", None) for t in model.terms]
+    states = [getattr(term, "at_risk", None) for term in model.terms]
     effects, gradients = np.zeros(width), np.zeros((width, width))
     for state in set(states):
         weights = design.pairs * (state is None or design.rows[:, -1] == state)

@@ -72,6 +72,9 @@ LARGEST, SMALLEST = LevelsBySize(True), LevelsBySize(False)
 class _DefaultLevels(int):
     """The default of ``levels=-1``. Unlike a -1 that is given, it yields to `base`."""
 
+    def __reduce__(self) -> str:
+        return "ALL_BUT_FIRST"  # a copy is then the default itself
+
 
 ALL_BUT_FIRST = _DefaultLevels(-1)
 
@@ -82,7 +85,7 @@ def levels_or_base(levels: Any, base: Any) -> Any:
         return levels
     if not all(map(is_number, as_list(base))):
         raise ValueError("base must be positions from 1. For labels, use levels.")
-    return [-position for position in as_list(base)]
+    return [-position for position in as_list(base) if position] or True
 
 
 def levels_or_keep(levels: Any, keep: Any) -> Any:
@@ -96,6 +99,26 @@ def label(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value + 0.0:.15g}".replace("inf", "Inf")  # adding zero turns -0 to 0
     return str(value)
+
+
+def factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Return codes and labels, in category order or else sorted, numbers first."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = pd.factorize(column, sort=True)
+        return codes, [label(value) for value in values]
+    try:
+        codes, values = pd.factorize(column.to_numpy())
+    except TypeError:
+        raise ValueError(f"{column.name!r} must hold one value per node.") from None
+    labels = [label(value) for value in values]
+    keys = [
+        (0, float(value), "") if isinstance(value, Real) else (1, 0.0, text.casefold())
+        for value, text in zip(values, labels, strict=True)
+    ]
+    order = sorted(range(len(keys)), key=lambda k: (keys[k], labels[k].swapcase()))
+    merged = list(dict.fromkeys(labels[k] for k in order))  # 1 and "1" are one level
+    position = {text: k for k, text in enumerate(merged)}
+    return np.array([position[text] for text in labels], dtype=np.int64)[codes], merged
 
 
 def choose(labels: list[str], levels: Any) -> list[int]:
@@ -116,7 +139,7 @@ def choose(labels: list[str], levels: Any) -> list[int]:
     elif all(isinstance(x, Real) and abs(x) in range(len(labels) + 1) for x in values):
         if min(values) > 0:
             return list(dict.fromkeys(int(x) - 1 for x in values))
-        if max(values) <= 0:
+        if max(values) <= 0 and min(values) < 0:
             return [k for k in range(len(labels)) if -(k + 1) not in values]
     raise ValueError(
         f"{given!r} does not pick among the {len(labels)} levels {labels[:8]}. As in "

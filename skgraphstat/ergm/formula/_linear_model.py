@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._arguments import check_width
-from ._syntax import SyntaxTree
+from ._syntax import COMPARISONS, SyntaxTree
 
-Effect = tuple[
-    SyntaxTree, ...
-]  # the variables that are multiplied; none for the intercept
+Effect = tuple[SyntaxTree, ...]  # the variables to multiply; none for the intercept
 NamedColumns = list[tuple[str, np.ndarray]]
 
 
@@ -71,11 +69,11 @@ def _effects(tree: SyntaxTree) -> list[Effect]:
         return _effects(tree.parts[0])
     if tree.kind == "number" and float(tree.text) == 1:
         return [()]
-    if tree.kind in ("name", "call"):
+    if tree.kind in ("name", "call") or tree.operator in COMPARISONS:
         return [(tree,)]
     if tree.kind != "chain" or not set(tree.keys) <= {"", "+", ":", "*"}:
         raise ValueError(
-            "predictors are joined by +, : and *. For arithmetic or a comparison, "
+            "predictors are joined by +, : and *. For arithmetic, "
             f"write I({tree.written(' '):.60})."
         )
     effects = _effects(tree.parts[0])

@@ -44,10 +44,8 @@ class FormulaReader:
             return self.terms(tree.parts[0])
         if tree.kind != "chain":
             return [self.term(tree)]
-        if tree.operator == "~":  # after a network, as in Networks(a, b) ~ edges
-            if tree.parts[0].kind != "call":
-                self.fail(tree, "give only the formula, such as 'net ~ edges'")
-            return self.terms(tree.parts[-1])
+        if tree.operator == "~":
+            self.fail(tree, "give only the formula, such as 'net ~ edges'")
         if set(tree.keys) == {"", "+"}:
             return [term for part in tree.parts for term in self.terms(part)]
         terms = self.terms(tree.parts[0])

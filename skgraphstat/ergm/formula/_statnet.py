@@ -3,14 +3,17 @@
 _VALUED = """
     atleast atmost CMP cyclicalweights equalto greaterthan ininterval nodecovar
     nodeicovar nodeisqrtcovar nodeocovar nodeosqrtcovar nodesqrtcovar nonzero
-    smallerthan sum transitiveweights B
+    smallerthan sum transitiveweights B rank.deference rank.edgecov rank.inconsistency
+    rank.nodeicov rank.nonconformity
 """
 _LACKING = """
     attrcov b1covrange b2covrange b1factordistinct b2factordistinct coincidence degcor
     degcrossprod dyadcov hamming hammingmix localtriangle nodecovrange nodeicovrange
     nodeocovrange nodefactordistinct nodeifactordistinct nodeofactordistinct
-    simmelianties tripercent Curve Exp For Label Log NodematchFilter Offset Parametrise
-    Parametrize Prod Proj1 Proj2 Project S Symmetrize
+    simmelianties tripercent Curve Exp For I Label Log NodematchFilter Offset
+    Parametrise Parametrize Prod Proj1 Proj2 Project S Symmetrize
+    EdgeAges degree.mean.age degrange.mean.age edge.ages edgecov.ages edgecov.mean.age
+    edges.ageinterval mean.age nodefactor.mean.age nodemix.mean.age
     CMBL L b1dspL b2dspL ddspL despL dnspL dgwdspL dgwespL dgwnspL dspL espL nspL
     gwb1dspL gwb2dspL gwdspL gwespL gwnspL mutualL twostarL
 """

@@ -13,17 +13,18 @@ from ._arguments import label
 MAX_LENGTH = 100_000  # characters
 MAX_DEPTH = 50  # of nested brackets and operators
 
+NAME = r"(?:[^\W\d]|\.)(?:[\w.$]|\[\[[\w.]+\]\])*"  # as long as d$nets[[k]]
 _TOKEN = re.compile(
-    r"""(?P<space>[\s\ufeff\u200b]+|\#[^\n]*)
+    rf"""(?P<space>[\s\ufeff\u200b]+|\#[^\n]*)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
-    |(?P<name>(?:[^\W\d]|\.)(?:[\w.$]|\[\[[1-9][0-9]*\]\])*|`[^`\n]*`)
+    |(?P<name>{NAME}|`[^`\n]*`)
     |(?P<text>"[^"\n]*"|'[^'\n]*'
         |[\u201c\u201d][^\u201c\u201d\n]*[\u201c\u201d]
         |[\u2018\u2019][^\u2018\u2019\n]*[\u2018\u2019])
     |(?P<symbol>\*\*|[<>=!]=|%(?:in|/|)%|[-+*/^:,=~()\[\]<>!&|\u2212\u223c])""",
     re.VERBOSE,
 )
-_NETWORK = re.compile(r"[\s\ufeff]*[\w.$\[\]\"'`]+\s*(?=[~\u223c])")  # d$nets[[1]] ~
+_PIECE = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`|#.*|[-+*:<~\u223c()\[\]]""")
 _CALL = re.compile(r"\b(?:b|s?t)?ergm\s*\(")
 _SYNONYMS = {"**": "^", "\u2212": "-", "\u223c": "~"}  # the last two come from PDFs
 
@@ -109,9 +110,24 @@ def fail_at(source: str, position: int, problem: str) -> NoReturn:
     raise ValueError(f"Cannot read the formula {where}: {problem}{stop}") from None
 
 
+def _past_network(source: str) -> int:
+    """Return the place of the tilde after a network, as in ``nets[[k + 1]] ~``, or 0.
+
+    The network may be any name, call or index, since it is only skipped.
+    """
+    depth = 0
+    for piece in _PIECE.finditer(source):
+        text = piece.group()
+        if depth == 0 and text in "~\u223c":
+            return piece.start()
+        depth += (text in "([") - (text in ")]")
+        if depth == 0 and text in "+-*:<":  # so the formula itself has begun
+            break
+    return 0
+
+
 def _tokens(source: str) -> Iterator[SyntaxTree]:
-    network = _NETWORK.match(source)
-    position = network.end() if network else 0
+    position = _past_network(source)
     while position < len(source):
         found = _TOKEN.match(source, position)
         if found is None:

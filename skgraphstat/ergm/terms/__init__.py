@@ -24,6 +24,7 @@ from .dependent._stars import *
 from .dependent._triads import *
 from .dependent._two_mode import *
 from .independent._covariates import *
+from .independent._differences import *
 from .independent._mixing import *
 from .independent._nodes import *
 from .operators._arithmetic import *

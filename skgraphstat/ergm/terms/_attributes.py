@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...graph.convert._labels import locate
 from .._network import ERGMNetwork
-from ..formula._arguments import I, LevelsBySize, choose, label, nearest, places
+from ..formula._arguments import I, LevelsBySize, choose, factorize, nearest, places
 from ..formula._syntax import SyntaxTree, read_syntax
 from ..formula._values import CONSTANTS, Expression, compute
 
@@ -168,8 +168,12 @@ class TermData:
         tree = attr.tree.parts[0]
         if tree.kind == "text" or (tree.kind == "name" and self._has(tree.text)):
             return [self._stored(tree.text, side)]
-        values = self.compute(tree, lambda name: self._node_values(name, side), "nodes")
+        look_up = partial(self._node_values, side=side)
+        values = self.compute(tree, look_up, "nodes")
         values = values.values if isinstance(values, I) else values
+        if isinstance(values, pd.Categorical):  # ergm takes the codes of a factor
+            coded = SyntaxTree("call", "as.numeric", (tree,), ("",))
+            values = self.compute(coded, look_up, "nodes")
         name, n_nodes = tree.written().replace(" ", ""), self.network.n_nodes
         if np.isscalar(values):
             values = np.full(n_nodes, values)
@@ -209,7 +213,7 @@ class TermData:
             if (rows < 0).any():
                 raise ValueError(f"the variable {name!r} must be labelled by node.")
             value = value.iloc[rows].reset_index(drop=True)
-            return value if value.ndim == 2 else value.to_numpy()
+            return value
         if isinstance(value, np.ndarray | list) and len(graphs) == 1:
             rows, modes = self.fitted_rows(0)
             return np.asarray(value)[rows] if len(value) == len(modes) else value
@@ -303,23 +307,3 @@ class TermData:
         spread = np.full(len(kept), -1, dtype=np.int64)
         spread[kept] = np.array([position[text] for text in labels], np.int64)[codes]
         return CategoricalAttribute(name, spread, known, sizes, unseen)
-
-
-def factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Return codes and labels, in category order or else sorted, numbers first."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = pd.factorize(column, sort=True)
-        return codes, [label(value) for value in values]
-    try:
-        codes, values = pd.factorize(column.to_numpy())
-    except TypeError:
-        raise ValueError(f"{column.name!r} must hold one value per node.") from None
-    labels = [label(value) for value in values]
-    keys = [
-        (0, float(value), "") if isinstance(value, Real) else (1, 0.0, text.casefold())
-        for value, text in zip(values, labels, strict=True)
-    ]
-    order = sorted(range(len(keys)), key=lambda k: (keys[k], labels[k].swapcase()))
-    merged = list(dict.fromkeys(labels[k] for k in order))  # 1 and "1" are one level
-    position = {text: k for k, text in enumerate(merged)}
-    return np.array([position[text] for text in labels], dtype=np.int64)[codes], merged

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, ClassVar, Self, cast, dataclass_transform
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.base import clone
 from ..._runtime import errors_about
 from ..formula._arguments import as_offsets, check_width
 from ..formula._parser import FormulaReader, parse_formula
-from ..formula._syntax import SyntaxTree
+from ..formula._syntax import NAME, SyntaxTree
 from ..kernels._components import TermComponent
 from ._attributes import TermData
 from ._docstrings import document
@@ -43,6 +43,7 @@ class BoundTerm:
     counts: bool = False  # whether zero is the statistics' least value
     decay: float | None = None  # if estimated; the last column is then the derivative
     offset: np.ndarray | None = None  # the coefficients, if fixed; NaN until given
+    is_free: Any = False  # marks any columns that are estimated in spite of `offset`
 
 
 class _Summand:
@@ -235,6 +236,8 @@ class offset(Term):
         if others or isinstance(inner, offset):
             raise ValueError("it must hold one term, as in offset(edges).")
         bound = bind(inner, data)
+        if bound.offset is not None:
+            raise ValueError("its term has an offset of its own. Keep only one.")
         if bound.decay is not None:
             raise ValueError("its term needs a fixed decay. Add fixed=TRUE.")
         values = np.full(len(bound.names), np.nan)
@@ -265,21 +268,24 @@ def with_variables(terms: Iterable[Term], variables: Any) -> list[Term]:
         return terms
     text, named = repr(terms), {}
     for name in {
-        *re.findall(r"[\w.](?:[\w.$]|\[\[\d+\]\])*", text),
+        *re.findall(NAME, text),
         *re.findall(r"[`'\"](.*?)[`'\"]", text),
     }:
-        with contextlib.suppress(LookupError, TypeError):  # it is not a variable
+        with contextlib.suppress(LookupError, TypeError, ValueError):  # not a variable
             path = [name] if name in variables else re.split(r"\$|(?=\[\[)", name)
-            named[name] = copy.deepcopy(reduce(_member, path, variables))
+            named[name] = copy.deepcopy(
+                reduce(partial(_member, variables), path, variables)
+            )
     return [term.altered(_variables=named) for term in terms]
 
 
-def _member(holder: Any, key: str) -> Any:
-    """Take one step of R's ``d$x`` or ``nets[[1]]``, which counts from 1."""
-    position = re.fullmatch(r"\[\[([1-9][0-9]*)\]\]", key)
-    if position and isinstance(holder, list | tuple):
-        return holder[int(position[1]) - 1]
-    return holder[key]
+def _member(variables: Mapping[str, Any], holder: Any, key: str) -> Any:
+    """Take one step of R's ``d$x``, ``nets[[1]]`` or ``nets[[k]]``, counting from 1."""
+    if not key.startswith("[["):
+        return holder[key]
+    index = int(key[2:-2]) if key[2:-2].isdecimal() else variables[key[2:-2]]
+    is_listed = isinstance(holder, list | tuple)
+    return (dict(enumerate(holder, 1)) if is_listed else dict(holder))[index]
 
 
 def bind(term: Term, data: TermData) -> BoundTerm:

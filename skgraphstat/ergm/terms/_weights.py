@@ -76,7 +76,12 @@ class DecayingTerm(Term):
                 stacklevel=2,
             )
         fixed = self.fixed is not None and as_flag("fixed", self.fixed)
-        decay = self.start if self.decay is None and not fixed else self.decay
+        if fixed and self.decay is None:
+            raise ValueError(
+                f"fixed=TRUE needs the {self.decay_name} to fix, as in "
+                f"{self.term_name}({label(self.start)}, fixed=TRUE)."
+            )
+        decay = self.start if self.decay is None else self.decay
         low, high = self.bounds
         check_number(self.decay_name, decay, low, np.inf if fixed else high)
         counts, decay = possible_counts(data), float(decay)

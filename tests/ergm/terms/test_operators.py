@@ -114,11 +114,22 @@ def test_an_offset_of_n_is_added_to_the_coefficient():
     np.testing.assert_allclose(model.coef_, [plain.coef_[0] + np.log(17), 1])
 
 
+def test_each_offset_of_n_follows_its_statistic():
+    graphs = graphs_of("several")
+    model = LogisticERGM('N(~edges + nodefactor("g"), offset=~n)').fit(graphs)
+    fixed = 'N(~offset(edges, 1) + offset(nodefactor("g"), 1), ~0 + n)'
+    apart = LogisticERGM(f'edges + nodefactor("g") + {fixed}').fit(graphs)
+    np.testing.assert_allclose(model.coef_[::2], apart.coef_[:3])
+    assert model.coef_[1::2].tolist() == [1, 1, 1]
+    names = list(model.summary().index)
+    assert names[1::2] == ["offset1", "offset2", "offset3"]
+
+
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
         ("N(~edges, ~sight)", "graph 0 has no value 'sight'. Did you mean 'site'"),
-        ("N(~edges, ~n > 4)", r"write I\(n > 4\)"),
+        ("N(~edges, ~n^2)", r"write I\(n\^2\)"),
         ("N(~edges, ~log(n - 4))", "not a finite number for graph 0"),
         ("N(~edges, subset=~n)", "must be a condition"),
         ("Sum(c(~edges, ~degree(1:2)), 'a')", "equally many"),

@@ -1,6 +1,7 @@
 """Every term and operator, against ergm 4.12 and against its own statistic."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from skgraphstat.ergm._model import BoundERGM
 from skgraphstat.ergm._network import as_network
 from skgraphstat.ergm.estimation import _design
 from skgraphstat.ergm.kernels import _adjacency
-from skgraphstat.ergm.terms._base import ANYWHERE, as_terms
+from skgraphstat.ergm.terms._base import ANYWHERE, REGISTRY, as_terms
 from skgraphstat.graph._pairs import FreePairs
 from tests.ergm.terms.graphs import KINDS, generate, graphs_of
 
@@ -32,6 +33,15 @@ def test_names_and_values_equal_ergms(kind):
         found = statistics(graphs, formula)
         assert list(found.index) == names
         np.testing.assert_allclose(found, values, atol=1e-9, err_msg=formula)
+
+
+def test_the_recorded_formulas_have_every_term():
+    """The property tests below run on these formulas, so no term may be left out."""
+    words = re.findall(r"[\w.]+|:", " ".join(row[1] for row in SUMMARIES))
+    recorded = {REGISTRY[word] for word in words if word in REGISTRY}
+    built_in = {x for x in REGISTRY.values() if ".ergm.terms." in x.__module__}
+    lacking = {x.__name__ for x in built_in - recorded if "custom" not in x.__module__}
+    assert lacking == {"gwd", "ktriangle"}  # not in statnet, and checked by definition
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -14,6 +14,7 @@ from skgraphstat.ergm.kernels import _adjacency
 from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 from tests.ergm.reference import R, prepare
+from tests.ergm.terms.graphs import generate
 
 
 @pytest.mark.parametrize("dataset", sorted({row[0] for row in R["statistics"]}))
@@ -26,10 +27,26 @@ def test_statistics_equal_rs(load_on_demand, dataset):
             np.testing.assert_allclose(found, values, rtol=0, atol=1e-9, err_msg=term)
 
 
-def test_reciprocated_partners_follow_their_definition(shared_graph):
-    # ergm 4.6.0 agrees. 4.12.0 gives 42.13, by the fault in statnet/ergm pull 656.
-    found = statistics(prepare(shared_graph, "sampson"), 'gwesp(0.5, TRUE, type="RTP")')
-    assert found["gwesp.RTP.fixed.0.5"] == pytest.approx(53.52131, abs=1e-5)
+@pytest.mark.parametrize(("term", "state"), [("esp", 1), ("nsp", 0)])
+def test_reciprocated_partners_follow_their_definition(term, state):
+    # ergm 4.12.0 agrees only with cache.sp=FALSE: see statnet/ergm pull 656.
+    graph = generate("directed")
+    A = graph.adjacency.toarray()
+    shared = ((A * A.T) @ (A * A.T))[(state == A) & ~np.eye(len(A), dtype=bool)]
+    found = statistics(
+        graph, f'{term}(0:2, "RTP") + gw{term}(log(2), TRUE, type="RTP")'
+    )
+    counts = [(shared == d).sum() for d in range(3)]
+    np.testing.assert_allclose(found, [*counts, (2 - 2 * 0.5**shared).sum()])
+
+
+def test_the_triples_of_one_level_are_those_among_its_nodes():
+    # ergm 4.12.0 adds the triples among the other levels, and gives 36 and 9.
+    graph = generate("directed")
+    rows = (graph.node_data["g"] == "b").to_numpy()
+    A = graph.adjacency.toarray()[np.ix_(rows, rows)]
+    found = statistics(graph, 'ttriple("g", TRUE, "b") + ctriple("g", TRUE, "b")')
+    assert found.tolist() == [(A @ A * A).sum(), np.trace(A @ A @ A) / 3] == [6, 1]
 
 
 def test_textbook_degree_statistics(shared_graph):
@@ -134,7 +151,7 @@ def test_order_and_names_of_levels(values, labels):
         ("nodematch(club)", 'in quotes: "club"'),
         ("nodefactor(~age > 9)", "'age' is missing on 2 nodes"),
         ("nodecov(~log(agee))", "Did you mean 'age'"),
-        ("nodecov(~club > 1)", "not arithmetic"),
+        ("nodecov(~club > 1)", "needs numbers, and not text"),
         ("b1degree(1)", "two-mode graphs"),
         ("edges:triangle", "only dyad-independent"),
         ("F(~edges, ~triangle)", "filter must be one dyad-independent"),
@@ -142,7 +159,10 @@ def test_order_and_names_of_levels(values, labels):
         ("mutual", "for directed graphs"),
         ("degree(-1)", "whole numbers"),
         ("gwesp(-1, fixed=TRUE)", "decay must be"),
-        ("gwesp(fixed=TRUE)", "decay must be"),
+        ("gwesp(fixed=TRUE)", "needs the decay to fix"),
+        ('nodefactor("club", levels=0)', "positions from 1"),
+        ("triadcensus(levels=-2)", "from 0 to 3"),
+        ("nodecov(~factor(club) + 1)", "not text or a factor"),
         ("gwesp(fixed=FALSE)", "no value until"),
         ('gwesp(1, TRUE, type="TP")', "type must be"),
         ("edgecov(distance)", "no pair covariate 'distance'"),

@@ -16,9 +16,9 @@ DISTANCE = np.array([[0, 1, 10], [1, 0, 100], [10, 100, 0]])
 def test_names_come_from_variables_and_then_from_the_graph():
     G = nx.karate_club_graph()
     expected = statistics(G, 'gwesp(0.5, TRUE) + degree(1:3) + nodematch("club")')
-    formula = "gwesp(decay / 2, TRUE) + degree(1:d$most[[2]]) + nodematch(which)"
+    formula = "gwesp(decay / 2, TRUE) + degree(1:d$most[[k]]) + nodematch(which)"
     G.graph.update(decay=1, which="size")
-    variables = {"d": {"most": [9, 3]}, "which": "club", "unused": nx}
+    variables = {"d": {"most": [9, 3]}, "k": 2, "which": "club", "unused": nx}
     assert statistics(G, formula, variables=variables).equals(expected)
     with pytest.raises(TypeError, match="variables must be a dict"):
         statistics(G, formula, variables=[1])
@@ -112,13 +112,46 @@ def test_a_fitted_model_keeps_its_own_labelled_copy_of_an_array(is_named):
 def test_statistics_mean_the_same_on_another_graph():
     graph = generate("undirected")
     formula = """edges + nodefactor("g", levels=-LARGEST) + nodecov(~scale(x))
-        + nodecov(~h == max(h)) + absdiffcat("x", levels=1:2) + sociality(nodes=2:3)"""
+        + nodecov(~h == max(h)) + absdiffcat("x", levels=1:2) + sociality(nodes=2:3)
+        + absdiff(~as.numeric(factor(x))) + edgecov(W > mean(W))"""
     model = LogisticERGM(formula).fit(graph)
     rows, pairs = np.array([12, 7, 2, 1, 0]), [(7, 2), (1, 12), (0, 2)]
     found = model.decision_function(Dyads(graph[np.ix_(rows, rows)], pairs=pairs))
     np.testing.assert_allclose(
         found, model.decision_function(Dyads(graph, pairs=pairs))
     )
+
+
+def test_a_summary_of_a_covariate_is_over_all_graphs_and_between_modes():
+    graphs = graphs_of("several")
+    mean = np.concatenate([g.pair_data["W"].ravel() for g in graphs]).mean()
+    found = statistics(graphs, "edgecov(W - mean(W)) + edgecov(W) + edges")
+    assert found.iloc[0] == pytest.approx(found.iloc[1] - mean * found.iloc[2])
+    graph = as_graph(np.eye(2, 3), bipartite=True)
+    variables = {"W": np.array([[5, 6, 7], [8, 9, 10]])}
+    assert statistics(graph, "edgecov(W - min(W))", variables=variables).item() == 4
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("gaps > 5", "gaps has missing entries"),
+        ("sparse_gaps > 5", "sparse_gaps has missing entries"),
+        ("scale(d)", "each column apart"),
+        ("d * 1:3", "combines values of the shapes"),
+    ],
+)
+def test_arithmetic_that_would_mislead_is_refused(expression, message):
+    gaps = np.where(DISTANCE == 10, np.nan, DISTANCE)
+    variables = {"d": DISTANCE, "gaps": gaps, "sparse_gaps": sparse.csr_array(gaps)}
+    with pytest.raises(ValueError, match=message):
+        statistics(nx.path_graph(3), f"edgecov({expression})", variables=variables)
+
+
+def test_a_categorical_variable_keeps_its_order():
+    pay = pd.Series(pd.Categorical(["low", "high", "low"], ["low", "high"]))
+    found = statistics(nx.path_graph(3), "nodefactor(~pay)", variables={"pay": pay})
+    assert found.to_dict() == {"nodefactor.pay.high": 2}
 
 
 def test_a_single_offset_is_recycled():

@@ -197,7 +197,11 @@ class triadcensus(Term):
         labels, levels = types if data.network.directed else list("0123"), self.levels
         if levels is None:
             levels = -1
-        elif all(is_number(x) and x >= 0 for x in as_list(levels)):
+        elif all(map(is_number, as_list(levels))):
+            if not set(as_list(levels)) <= set(range(len(types))):
+                raise ValueError(
+                    f"levels must list the types to keep, from 0 to {len(types) - 1}."
+                )
             levels = [x + 1 for x in as_list(levels)]
         kept = choose(labels, levels)
         names = [f"triadcensus.{labels[k]}" for k in kept]

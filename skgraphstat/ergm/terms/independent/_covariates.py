@@ -1,5 +1,6 @@
 """Covariates of pairs, given as arrays, labelled tables or graphs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from ....graph.convert._labels import locate
 from ....graph.convert._modes import as_square
 from ..._network import ERGMNetwork
 from ...formula._arguments import I, LevelsBySize, nearest
+from ...formula._functions import SUMMARIES, as_array
 from ...formula._syntax import SyntaxTree
-from ...formula._values import CONSTANTS, Expression, compute
+from ...formula._values import CONSTANTS, Expression, compute, function_name
 from ...kernels._components import DENSE_COVARIATE, SPARSE_COVARIATE, TermComponent
 from .._attributes import TermData
 from .._base import BoundTerm, Term, register
@@ -45,12 +47,14 @@ class edgecov(Term):
             default, x = x, Expression(SyntaxTree("name", x))
         elif isinstance(x, Expression):
             default = x.tree.written(" ")
-        matrices = []
-        for index, graph in enumerate(data.network.graphs):
-            source = _CovariateSource(data, index, self.attrname)
-            is_named = isinstance(x, Expression)
-            matrix = compute(x.tree, source.look_up) if is_named else source.aligned(x)
-            matrices.append(_checked(matrix, graph))
+        indexes = range(len(data.network.graphs))
+        sources = [_CovariateSource(data, k, self.attrname) for k in indexes]
+        if isinstance(x, Expression):
+            tree = _with_summaries(x.tree, sources)
+            matrices = [compute(tree, source.complete) for source in sources]
+        else:
+            matrices = [source.aligned(x) for source in sources]
+        matrices = list(map(_checked, matrices, data.network.graphs))
         name = f"edgecov.{self.name or self.attrname or default}"
         return pair_covariate(name, matrices, data.network)
 
@@ -80,6 +84,28 @@ class _CovariateSource:
         self.data, self.index, self.attrname = data, index, attrname
         self.graph = data.network.graphs[index]
 
+    @property
+    def is_rectangular(self) -> bool:
+        """Whether a user's matrix has a row for one mode and a column for the other."""
+        return self.graph.modes is not None and not self.graph.directed
+
+    def entries(self, tree: SyntaxTree) -> np.ndarray:
+        """Return the entries of an expression, as those of the user's matrix."""
+        matrix, modes = as_array(compute(tree, self.complete)), self.graph.modes
+        if self.is_rectangular and matrix.shape == self.graph.shape:
+            matrix = matrix[np.ix_(modes == 0, modes == 1)]
+        return matrix.ravel()
+
+    def complete(self, name: str) -> Any:
+        """Look up a name. Gaps are refused now, since a comparison would hide them."""
+        value = self.look_up(name)
+        if getattr(value, "shape", None) == self.graph.shape:
+            missing = value != value if sparse.issparse(value) else pd.isna(value)
+            rows, columns = (_groups(self.graph)[k] for k in missing.nonzero())
+            if (rows != columns).any():
+                raise ValueError(f"{name} has missing entries. Fill them in.")
+        return value
+
     def look_up(self, name: str) -> Any:
         graph, variables = self.graph, self.data.variables
         if name in variables:
@@ -95,10 +121,13 @@ class _CovariateSource:
                 # Had it fitted the graph as given, it would be in `pair_data`.
                 raise self._wrong_shape(value.shape, graph.n_nodes, graph.modes)
             return self.aligned(value)
-        raise ValueError(
-            f"{self.data.where(self.index)} has no pair covariate {name!r}. "
+        advice = (
             f"{nearest(name, [*variables, *graph.pair_data])} Give a matrix, a table "
             f"or a graph as variables={{{name!r}: ...}} or in G.graph[{name!r}]."
+        )
+        raise ValueError(
+            f"{self.data.where(self.index)} has no pair covariate {name!r}. "
+            + advice.lstrip()
         )
 
     def aligned(self, value: Any) -> Any:
@@ -165,6 +194,33 @@ class _CovariateSource:
         )
 
 
+def _with_summaries(tree: SyntaxTree, sources: list[_CovariateSource]) -> SyntaxTree:
+    """Replace each summary, such as ``mean(x)``, by its value on the fitted graphs."""
+    written = tree.written()
+    tree = replace(tree, parts=tuple(_with_summaries(x, sources) for x in tree.parts))
+    name = function_name(tree) if tree.kind == "call" else ""
+    if name == "t" and sources[0].is_rectangular:
+        raise ValueError("t() cannot swap two modes. Transpose the covariate first.")
+    if name not in SUMMARIES or not tree.parts:
+        return tree
+
+    def summary() -> Any:
+        first, *others = tree.parts
+        pooled = np.concatenate([source.entries(first) for source in sources])
+        call = replace(tree, parts=(SyntaxTree("name", "x"), *others))
+        return compute(
+            call, lambda name: pooled if name == "x" else CONSTANTS.get(name)
+        )
+
+    value = sources[0].data.remember(("pairs", written), summary)
+    return SyntaxTree("number", repr(value))
+
+
+def _groups(graph: GraphData) -> np.ndarray:
+    """Return groups such that two nodes can be tied only if theirs differ."""
+    return np.arange(graph.n_nodes) if graph.modes is None else graph.modes
+
+
 def _shapes(n_nodes: int, modes: Any) -> list[tuple[int, ...]]:
     """Return the shapes of a covariate: square, or else between the two modes."""
     is_two_mode = modes is not None and modes.any()
@@ -187,8 +243,7 @@ def _checked(matrix: Any, graph: GraphData) -> Any:
     """Return the matrix as floats, with nothing at pairs that cannot be tied."""
     if getattr(matrix, "shape", None) != graph.shape:
         raise ValueError(f"it needs a name, or a matrix of shape {graph.shape}.")
-    # Two nodes can be tied if they are in different groups.
-    groups = np.arange(graph.n_nodes) if graph.modes is None else graph.modes
+    groups = _groups(graph)
     if sparse.issparse(matrix):
         matrix = sparse.coo_array(matrix)
         kept = np.where(groups[matrix.row] != groups[matrix.col], matrix.data, 0.0)

@@ -1,12 +1,12 @@
-"""Terms that compare the attributes of a tie's two ends."""
+"""Terms that count ties by the levels of their two ends."""
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...._base import check_number, check_option
 from ..._network import runs
 from ...formula._arguments import (
     ALL_BUT_FIRST,
@@ -14,7 +14,7 @@ from ...formula._arguments import (
     as_list,
     check_width,
     choose,
-    label,
+    factorize,
     levels_or_base,
     levels_or_keep,
     places,
@@ -23,16 +23,13 @@ from ...formula._syntax import SyntaxTree, read_syntax
 from ...formula._values import Expression
 from ...kernels._components import (
     COUNT,
-    DIFFERENCE,
     HEAD,
     TAIL,
     TermComponent,
     cell_codes,
 )
-from .._attributes import TermData, factorize
+from .._attributes import TermData
 from .._base import INDEPENDENT, BoundTerm, Term, register
-from .._weights import check_table
-from ._covariates import pair_covariate
 
 _MANY_LEVELS = 128  # the sampler tabulates pairs of levels up to about this many
 
@@ -123,13 +120,29 @@ class nodematch(Term):
         )
 
 
-def _cell_counts(
+def cell_counts(
     names: list[str], rows: Any, columns: Any, table: np.ndarray, both_ways: bool
 ) -> BoundTerm:
     """Count each tie in the slot that `table` has for the levels of its two ends."""
     cells, ends = cell_codes(rows, columns, table), [TAIL, HEAD][: 1 + both_ways]
     components = [TermComponent(COUNT, end=end, cells=cells) for end in ends]
     return BoundTerm(names, components, node_keys=[rows, columns], counts=True)
+
+
+def _pooled_cells(names: list[str], marks: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Return the slot of each cell, and the names of the slots.
+
+    Cells that are marked with the same text share a slot. A cell that is marked "" has
+    its own, and one that is not marked has none.
+    """
+    if not all(isinstance(mark, str) or pd.isna(mark) for mark in marks):
+        raise ValueError("a matrix for levels2 must hold TRUE and FALSE, or text.")
+    is_alone = marks == ""
+    is_pooled = ~(is_alone | pd.isna(marks))
+    slots = np.full(len(names), -1)
+    slots[is_pooled], labels = factorize(pd.Series(marks[is_pooled]))
+    slots[is_alone] = len(labels) + np.arange(is_alone.sum())
+    return slots, labels + list(itertools.compress(names, is_alone))
 
 
 def _mixing(
@@ -150,17 +163,23 @@ def _mixing(
         row_labels[i] + joint + column_labels[j] for i, j in zip(a, b, strict=True)
     ]
     if getattr(levels2, "ndim", 0) == 2:
-        if levels2.shape != shape or np.asarray(levels2).dtype != bool:
-            raise ValueError(f"a matrix for levels2 must be logical, of shape {shape}.")
-        levels2 = np.asarray(levels2)[a, b]
-    kept = choose(names, levels2)
+        if levels2.shape != shape:
+            raise ValueError(f"a matrix for levels2 must have the shape {shape}.")
+        marks = np.asarray(levels2)
+        marks = np.where(marks, "", None) if marks.dtype == bool else marks
+        if is_symmetric:  # either triangle may mark a cell
+            marks = np.where(pd.isna(marks), marks.T, marks)
+        slots, names = _pooled_cells(names, marks[a, b])
+    else:
+        kept = choose(names, levels2)
+        slots, names = places(kept, len(names)), [names[k] for k in kept]
     table = np.full(shape, -1)
-    table[a, b] = places(kept, len(names))
+    table[a, b] = slots
     if is_symmetric:
         table[b, a] = table[a, b]
     both_ways = not (is_symmetric or data.network.directed)
-    names = [form.replace("{}", names[k], 1) for k in kept]
-    return _cell_counts(names, rows, columns, table, both_ways)
+    names = [form.replace("{}", name, 1) for name in names]
+    return cell_counts(names, rows, columns, table, both_ways)
 
 
 def _sides(data: TermData) -> tuple[str, str]:
@@ -235,143 +254,3 @@ class mm(Term):
         factor = data.factor(attr, side)
         slots, labels = factor.slots(levels)
         return slots, [f"{factor.name}={text}" for text in labels]
-
-
-def _difference(
-    name: str, values: np.ndarray, factors: Any, power: float, most: float = np.inf
-) -> BoundTerm:
-    """Sum a power of the gap between the ends, times the factor for its sign."""
-    numbers = np.concatenate([values, [power, most], factors])
-    component = TermComponent(DIFFERENCE, numbers=numbers)
-    return BoundTerm([name], [component], node_keys=[values])
-
-
-@register()
-class absdiff(Term):
-    """The sum over ties of the absolute difference in a numeric attribute.
-
-    >>> statistics(G, absdiff("age")).to_dict()
-    {'absdiff.age': 80.0}
-    """
-
-    attr: Any
-    pow: float = 1
-
-    def bind(self, data: TermData) -> BoundTerm:
-        check_number("pow", self.pow, 0, 100, strict=True)
-        name, values = data.numeric(self.attr)
-        name = f"absdiff{'' if self.pow == 1 else label(self.pow)}.{name}"
-        return _difference(name, values, [1, 1, 1], self.pow)
-
-
-@register()
-class smalldiff(Term):
-    """The number of ties whose ends differ by at most `cutoff`.
-
-    >>> statistics(G, smalldiff("age", 10)).to_dict()
-    {'smalldiff.age10': 2.0}
-    """
-
-    attr: Any
-    cutoff: float
-
-    def bind(self, data: TermData) -> BoundTerm:
-        check_number("cutoff", self.cutoff, 0, np.inf)
-        name, values = data.numeric(self.attr)
-        name = f"smalldiff.{name}{label(self.cutoff)}"
-        return replace(
-            _difference(name, values, [1, 1, 1], 0, self.cutoff), counts=True
-        )
-
-
-_DIRECTIONS = {
-    "t-h": 1,
-    "tail-head": 1,
-    "b1-b2": 1,
-    "h-t": -1,
-    "head-tail": -1,
-    "b2-b1": -1,
-}
-# What becomes of a difference of -1 and of 1.
-_SIGN_ACTIONS = {
-    "identity": (-1, 1),
-    "abs": (1, 1),
-    "posonly": (0, 1),
-    "negonly": (-1, 0),
-}
-
-
-@register()
-class diff(Term):
-    """The sum over ties of the sender's numeric attribute less the receiver's.
-
-    In an undirected graph, the sender is the node of the first mode, or else the node
-    that comes first. A power of zero gives the difference's sign.
-
-    >>> statistics(G, diff("age", dir="h-t")).to_dict()
-    {'diff.h-t.age': 80.0}
-    """
-
-    attr: Any
-    pow: float = 1
-    dir: str = "t-h"
-    sign_action: str = "identity"
-
-    def bind(self, data: TermData) -> BoundTerm:
-        check_option("dir", self.dir, _DIRECTIONS)
-        check_option("sign.action", self.sign_action, _SIGN_ACTIONS)
-        signs = np.array(_SIGN_ACTIONS[self.sign_action])
-        check_number("pow", self.pow, 0, 100)
-        if signs.min() < 0 and self.pow % 1:
-            raise ValueError("pow must be whole, since a difference may be negative.")
-        name, values = data.numeric(self.attr)
-        words = [f"diff{'' if self.pow == 1 else label(self.pow)}"]
-        words += [self.sign_action] * (self.sign_action != "identity")
-        words += [self.dir] * (self.sign_action != "abs")
-        name, values = ".".join([*words, name]), values * _DIRECTIONS[self.dir]
-        below, above = signs ** (self.pow or 1)
-        part = _difference(name, values, [below, 0, above], self.pow)
-        network = data.network
-        if network.directed or below == above:
-            return part
-        if network.modes is not None:
-            slots = data.nodes_on("b1") - 1
-            each_end = [
-                replace(part.components[0], end=e, slots=slots) for e in (TAIL, HEAD)
-            ]
-            return replace(part, components=each_end, node_keys=[values, slots])
-        check_table(int(network.sizes @ network.sizes), 'use sign.action="abs"')
-        matrices = []
-        for own in np.split(values, network.starts[1:-1]):
-            gaps = np.triu(own[:, None] - own)
-            upper = (below * (gaps < 0) + above * (gaps > 0)) * abs(gaps) ** self.pow
-            matrices.append(upper + upper.T)
-        return pair_covariate(name, matrices, network)
-
-
-@register()
-class absdiffcat(Term):
-    """The number of ties at each nonzero difference in a numeric attribute.
-
-    >>> statistics(G, absdiffcat("~age/10")).to_dict()
-    {'absdiff.age/10.1': 1.0, 'absdiff.age/10.2': 2.0, 'absdiff.age/10.3': 1.0}
-    """
-
-    attr: Any
-    base: Any = None
-    levels: Any = None
-
-    def bind(self, data: TermData) -> BoundTerm:
-        name, values = data.numeric(self.attr)
-        distinct, codes = np.unique(values, return_inverse=True)
-        check_width(len(distinct) - 1)
-        gaps, cells = np.unique(abs(distinct[:, None] - distinct), return_inverse=True)
-        ranks, labels = factorize(pd.Series(gaps[1:]))
-        everyone = np.ones(len(ranks), dtype=bool)
-        factor = data.as_fitted(
-            f"the difference in {name}", ranks, labels, everyone, ""
-        )
-        slots, labels = factor.slots(levels_or_base(self.levels, self.base))
-        table = np.append(-1, slots)[cells].reshape(len(distinct), -1)
-        names = [f"absdiff.{name}.{text}" for text in labels]
-        return _cell_counts(names, codes, codes, table, False)

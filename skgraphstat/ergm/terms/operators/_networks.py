@@ -1,18 +1,19 @@
 """The operator whose coefficients vary from graph to graph, as in ergm.multi."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 
-from ...._runtime import errors_about
-from ...formula._arguments import I, nearest
+from ...formula._arguments import I, factorize, nearest
 from ...formula._linear_model import LinearPredictors, NamedColumns
 from ...formula._syntax import SyntaxTree, read_syntax
 from ...formula._values import CONSTANTS, Expression
-from .._attributes import TermData, factorize
-from .._base import BoundTerm, Term, register
+from .._attributes import TermData
+from .._base import BoundTerm, Term, as_terms, bind, expand, register
 from .._compose import empty_by_graph, join, multiply
 from ..independent._nodes import graph_values
 from ._wrapper import TermWrapper, prefixed
@@ -35,6 +36,7 @@ class N(TermWrapper):
     label: Any = None
 
     _per_graph = "lm", "subset", "offset"
+    _earlier = cast(Sequence[Term], ())  # the inner terms before this, once expanded
     at_risk: ClassVar[int | None] = None  # the previous state of the pairs it acts on
 
     @staticmethod
@@ -52,54 +54,33 @@ class N(TermWrapper):
         return replace(model, offsets=model.offsets + given)
 
     def expand(self) -> list[Term]:
-        with errors_about(f"In the term {self!r:.200}"):
-            model = self.predictors()
-        free = _FreePart.of(self).expand() if model.effects else []
-        return free + [_FixedPart.of(self)] * bool(model.offsets)
+        inner = expand(as_terms(self.formula))
+        return [
+            term.altered(_earlier=[*self._earlier, *inner[:k]])
+            for k, term in enumerate(super().expand())
+        ]
 
     def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
-        if self.predictors().offsets:
-            raise ValueError("it has an offset, so it cannot stand inside this term.")
-        return _FreePart.of(self).wrap(part, data)
-
-
-class _PartOfN(N):
-    operator = N
-
-    @classmethod
-    def of(cls, whole: N) -> "_PartOfN":
-        return cls(**whole.get_params()).altered(operator=type(whole))
-
-    @property
-    def term_name(self) -> str:
-        return self.operator.__name__
-
-
-class _FreePart(_PartOfN):
-    """The statistics of `N` whose coefficients are estimated."""
-
-    expand = TermWrapper.expand
-
-    def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
-        values = GraphLevelValues(data, self.subset)
-        design = self.predictors().design(len(values.kept), values.columns)
+        model, values = self.predictors(), GraphLevelValues(data, self.subset)
         label = "" if self.label is None else f"{self.label},"
-        named = [(f"{self.term_name}({label}{k})", x * values.kept) for k, x in design]
-        return by_graph(self.operator.counted(part, data), named, data)
-
-
-class _FixedPart(_PartOfN):
-    """The statistics of `N` times its offset, each with a coefficient of one."""
-
-    expand = Term.expand
-
-    def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
-        values = GraphLevelValues(data, self.subset)
-        total = sum(values.numbers(tree) for tree in self.predictors().offsets)
-        part = self.operator.counted(join([part], data.network), data)
-        part = by_graph(part, [("", values.kept * total)], data)
-        names = [f"offset{k + 1}" for k in range(len(part.names))]
-        return replace(part, names=names, offset=np.ones(len(names)))
+        design = [
+            (f"{self.term_name}({label}{name})", x * values.kept)
+            for name, x in model.design(len(values.kept), values.columns)
+        ]
+        if not model.offsets:
+            return by_graph(self.counted(part, data), design, data)
+        # As in ergm.multi, each statistic has one more column, with a coefficient of 1.
+        design.append(("", values.kept * sum(map(values.numbers, model.offsets))))
+        part = by_graph(self.counted(join([part], data.network), data), design, data)
+        is_free = np.arange(1, len(part.names) + 1) % len(design) > 0
+        numbers = itertools.count(
+            1 + sum(len(bind(x, data).names) for x in self._earlier)
+        )
+        names = [
+            name if free else f"offset{next(numbers)}"
+            for name, free in zip(part.names, is_free, strict=True)
+        ]
+        return replace(part, names=names, offset=1.0 * ~is_free, is_free=is_free)
 
 
 def by_graph(part: BoundTerm, design: NamedColumns, data: TermData) -> BoundTerm:
