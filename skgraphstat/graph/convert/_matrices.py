@@ -14,6 +14,10 @@ from ._labels import all_whole
 # Entries below this fraction of a typical large entry may be zeros with rounding error,
 # in double and in single precision.
 DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
+# Rounding error seldom leaves an exact zero opposite an entry, but an arc does. If more
+# than this share of the asymmetric entries are one-way, far less counts as error.
+ONE_WAY_SHARE, ONE_WAY_NOISE = 0.25, 1e-14
+# From here on, every number in single precision is whole.
 SINGLE_WHOLE = 2**23
 
 
@@ -168,8 +172,10 @@ def _symmetrized(csr: CSR, noise: float) -> CSR | None:
     # A few large weights must not make the others look like rounding error, so measure
     # it against as many entries as there are nodes. Whole numbers are never such error.
     largest = np.sort(sizes[np.isfinite(sizes)])[-csr.n_nodes :]
-    floor = noise * largest[0] if len(largest) else 0.0
     one, other = values[far], opposite[far]
+    if (other == 0).mean() > ONE_WAY_SHARE:
+        noise = ONE_WAY_NOISE
+    floor = noise * largest[0] if len(largest) else 0.0
     if not _close(one, other, floor).all() or (all_whole(one) and all_whole(other)):
         return None
     noisy = far & (np.maximum(sizes, np.abs(opposite)) <= 2 * floor)

@@ -90,3 +90,12 @@ def test_only_networkx_has_a_default_weight():
         with pytest.raises(ValueError, match=rf"\(1, 2\) has no {name}"):
             as_graph(graph, weight=name)
         assert as_graph(graph, weight=None).n_edges == 2
+
+
+@pytest.mark.parametrize(("dtype", "heavy"), [(np.float32, 2e7), (np.float64, 2e11)])
+def test_light_arcs_among_many_heavy_edges_are_not_rounding_error(dtype, heavy):
+    matrix = heavy * nx.to_numpy_array(nx.cycle_graph(6), dtype=dtype)
+    matrix[0, 2], matrix[1, 4] = 0.5, 1.25
+    graph = as_graph(matrix)
+    assert graph.directed
+    assert (graph.adjacency.toarray() == matrix).all()
