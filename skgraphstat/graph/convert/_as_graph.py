@@ -148,11 +148,11 @@ def as_graph(
 def _from_table(table: pd.DataFrame, options: TableOptions) -> GraphData:
     """Convert a DataFrame, which may be a matrix or an edge list."""
     names, sample = list(table.columns), partial(sample_of, table)
-    if options.bipartite and not options.names_ends:
+    if options.bipartite and not options.names_columns:
         indexed = any(table.index.names) or table.index.dtype.kind not in "iu"
         if (start := incidence_start(names, sample(), indexed)) is not None:
             return from_incidence_table(table, start, options)
-    elif not options.names_ends and (matrix := labelled_matrix(table)) is not None:
+    elif not options.names_columns and (matrix := labelled_matrix(table)) is not None:
         return from_adjacency_table(*matrix, options)
     headed = names != list(range(len(names)))
     return from_edge_list(table, edge_columns(names, sample, options, headed), options)

@@ -314,8 +314,11 @@ def _stable_sort(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order <<= position_bits
     order |= np.arange(len(keys), dtype=np.int32)
     order.sort()
-    order &= (1 << position_bits) - 1
-    keys = keys[order]
+    position_mask = (1 << position_bits) - 1
+    if not n_dropped:
+        return order >> position_bits, order & position_mask
+    order &= position_mask
+    keys = keys.take(order)
     unsorted = np.unique(keys[1:][keys[1:] < keys[:-1]] >> n_dropped) << n_dropped
     starts = keys.searchsorted(unsorted)
     sizes = keys.searchsorted(unsorted | ((1 << n_dropped) - 1), "right") - starts

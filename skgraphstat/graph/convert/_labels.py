@@ -28,7 +28,8 @@ def as_index(labels: Iterable[Any]) -> pd.Index:
 
 def all_whole(values: np.ndarray) -> bool:
     """Tell whether floats all stand exactly for integers."""
-    return bool(((np.abs(values) <= 2**53) & (values == np.rint(values))).all())
+    parts = values[:64], values  # The first few usually show that they do not.
+    return all(((np.abs(x) <= 2**53) & (x == np.rint(x))).all() for x in parts)
 
 
 def as_text(labels: pd.Index | pd.Series) -> pd.Index:

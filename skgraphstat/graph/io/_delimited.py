@@ -94,11 +94,11 @@ class TextTable:
             # Parse ids as integers, which is much quicker, unless that changes any.
             blocks = (_unpadded(text.encode(), self.sep) for text in self.blocks())
             with contextlib.suppress(ValueError, OverflowError):
-                table = _parse(blocks, above, ids, na_filter=bool(others), **options)
-        if table is None:
+                table = _parse(blocks, above, na_filter=bool(others), **options)
+        if table is None or any(table.dtypes[i] != np.int64 for i in ids):
             options["dtype"] = dict.fromkeys(ids, object)
             options["na_values"] |= {i: [""] for i in ids}
-            table = _parse(map(self._mended, self.blocks()), above, (), **options)
+            table = _parse(map(self._mended, self.blocks()), above, **options)
         for i in others:
             if table[i].dtype.kind == "O":
                 table[i] = _stripped(table[i])
@@ -163,12 +163,6 @@ def column(rows: list[TextRow], position: int) -> list[str]:
     return [fields[position] if position < len(fields) else "" for _, fields in rows]
 
 
-def columns(rows: list[TextRow], width: int) -> list[list[str]]:
-    """Return the first `width` columns, with blanks where a row is short."""
-    padded = (fields[:width] + [""] * (width - len(fields)) for _, fields in rows)
-    return list(map(list, zip(*padded, strict=True)))
-
-
 def typed_ids(ids: pd.Index) -> pd.Index:
     """Return ids as integers if all are plainly that, and else as stripped text."""
     texts = list(map(str.strip, ids.tolist()))
@@ -228,8 +222,8 @@ def _number_marks(
     body: list[TextRow], positions: list[int], sep: str, decimal: str | None
 ) -> dict[str, str | None]:
     """Return the decimal and thousands marks that the columns of numbers show."""
-    every = columns(body, max(positions, default=-1) + 1)
-    values = set().union(*(every[i] for i in positions if kind_of(every[i]) != "text"))
+    columns = (column(body, i) for i in positions)
+    values = set().union(*(texts for texts in columns if kind_of(texts) != "text"))
     other = {".": ",", ",": "."}
     marked = {mark: [value for value in values if mark in value] for mark in other}
     grouping = r"[-+]?[1-9]\d{{0,2}}(\{}\d{{3}})+(\{}\d+)?".format
@@ -264,34 +258,20 @@ def _unpadded(data: bytes, sep: str) -> bytes:
     return data
 
 
-def _parse(
-    blocks: Iterator[bytes], above: int, integers: Collection[int], **options: Any
-) -> pd.DataFrame:
-    """Parse in chunks, so that the columns that must be `integers` stay small."""
-    parts: dict[int, list[np.ndarray]] = {i: [] for i in options["names"]}
+def _parse(blocks: Iterator[bytes], above: int, **options: Any) -> pd.DataFrame:
+    """Parse all but the first `above` lines."""
     # pandas' skiprows would stumble on a title in which a quote does not close.
     rest = filter(None, chain(next(blocks).split(b"\n", above)[-1:], blocks))
     stream = SimpleNamespace(read=lambda size: next(rest, b""), __iter__=None)
     try:
-        for chunk in pd.read_csv(stream, chunksize=CHUNK, low_memory=False, **options):
-            for i, values in chunk.items():
-                array = values.to_numpy()
-                parts[i].append(_narrowed(array) if i in integers else array)
+        chunks = pd.read_csv(stream, chunksize=CHUNK, low_memory=False, **options)
+        return pd.concat(chunks)
     except pd.errors.ParserError as error:
         found = re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error))
         if not found:
             raise _unclosed(str(error).strip()) from None
         expected, line, seen = map(int, found.groups())
         raise _ragged(f"Line {line + above:,}", seen, expected) from None
-    arrays = {i: np.concatenate(parts.pop(i)) for i in options["names"]}
-    series = {i: pd.Series(x, dtype=x.dtype, copy=False) for i, x in arrays.items()}
-    return pd.DataFrame(series, copy=False)
-
-
-def _narrowed(values: np.ndarray) -> np.ndarray:
-    if values.dtype != np.int64:
-        raise ValueError("Some id is not an integer.")
-    return narrow if ((narrow := values.astype(np.int32)) == values).all() else values
 
 
 def _stripped(values: pd.Series) -> pd.Series:

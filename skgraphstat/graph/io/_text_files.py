@@ -20,7 +20,7 @@ from ..convert.tables._matrix_layout import (
     labelled_matrix,
     refuse_blanks_for_zeros,
 )
-from ._delimited import Blocks, TextTable, column, columns, typed_ids
+from ._delimited import Blocks, TextTable, column, typed_ids
 from ._headers import graph_header, roster_header
 from ._slips import checked_ids, refuse_counts, refuse_stray_rows, warn_of_typos
 
@@ -36,11 +36,11 @@ def read_text_graph(
         while width > 2 and not any(column(body, width - 1)):
             width -= 1
         names = [f"column_{i + 1}" for i in range(width)]
-    values = columns(body, len(names))
+    values = [column(body, i) for i in range(len(names))]
     read = partial(table.read, names, body, decimal=decimal, ragged=ragged)
     name_row = partial(table.name_line, body)
 
-    start = None if options.names_ends else _matrix_start(names, values, options)
+    start = None if options.names_columns else _matrix_start(names, values, options)
     if start and not headed and header is None:
         raise ValueError(
             f"Line {body[0].line:,} could label the matrix's columns, or be its first "
@@ -92,8 +92,6 @@ def read_roster(blocks: Blocks, decimal: str | None) -> tuple[pd.DataFrame, Any]
             warn_of_typos(values)
         elif values.dtype.kind == "O" and values.notna().all():
             roster.isetitem(i, checked_ids(pd.Index(values.tolist())))
-        elif values.dtype.kind == "i":
-            roster.isetitem(i, values.astype(np.int64))
     return roster, doubtful
 
 

@@ -66,6 +66,11 @@ class TableOptions:
         return self.source is not None or self.target is not None
 
     @property
+    def names_columns(self) -> bool:
+        """Whether an option picks a column, so that the table is an edge list."""
+        return self.names_ends or isinstance(self.weight, int)
+
+    @property
     def cell_weight(self) -> str | None:
         """The `weight` for a matrix, whose cells have no name."""
         return None if self.weight is None else "weight"
@@ -132,10 +137,11 @@ def unknown_ends(names: Sequence[Any], reason: str) -> ValueError:
     return ValueError(
         f"None of the {len(names):,} columns ({listed}) is named as an edge's end, and "
         f"{reason}. For an edge list, give as_graph or read_graph source= and target=, "
-        "as names or as positions from 0; target may be a list. An incidence matrix "
-        "needs bipartite=True, only numbers as cells, and one row and one column of "
-        "names with a blank corner, or a named index. For a table of measurements, "
-        "build a graph with CorrelationNetwork or GraphicalLassoNetwork."
+        "as names or as positions from 0; target may be a list. Quote any id that "
+        "holds the separator. An incidence matrix needs bipartite=True, only numbers "
+        "as cells, and one row and one column of names with a blank corner, or a named "
+        "index. For a table of measurements, build a graph with CorrelationNetwork or "
+        "GraphicalLassoNetwork."
     )
 
 
