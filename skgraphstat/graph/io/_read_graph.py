@@ -56,6 +56,7 @@ FOREIGN_STARTS = {
     "LEDA": r"\s*LEDA\.GRAPH",
     "Tulip": r"\s*\(tlp ",
     "DIMACS": r"(c\b.*\n)*p [a-z]+ \d+ \d+\s",
+    "Trivial Graph Format": r"(\d+( +[^\d\s].*)?\n)++#\n\d+ \d+",
     # Each node is a comment, above its neighbours and their weights.
     "LGL": r"# \S+\n([^#\s]\S*( [-+.\de]+)?\n)+# \S+\n(# \S+\n|\S+( [-+.\de]+)?\n)*+\Z",
 }
@@ -64,6 +65,7 @@ FOREIGN_SUFFIXES = {
     **dict.fromkeys((".rds", ".rda", ".rdata"), "R data"),
     **dict.fromkeys((".npy", ".npz"), "NumPy"),
     ".lgl": "LGL",
+    ".tgf": "Trivial Graph Format",
     ".ods": "OpenDocument",
     ".parquet": "Parquet",
     ".gephi": "Gephi project",
@@ -270,7 +272,7 @@ def _read_format(
         columns = edge_columns(list(edges), list, options, headed=True)
         return from_edge_list(edges, columns, options, typed_ids)
     directed, weight, bipartite = options.directed, options.weight, options.bipartite
-    if options.names_ends or isinstance(weight, int):
+    if options.names_columns:
         raise ValueError(f"A {kind} file has no columns for the options to name.")
     if kind == "Pajek":
         graph, labelled = read_pajek(text, directed, weight, relation)

@@ -15,8 +15,11 @@ from ._delimited import typed_ids
 ODDS = 10
 # An open quote, and a long number that a spreadsheet has rounded, so that nodes merge.
 SPOILT_ID = re.compile(r"(?s).*\n.*|\d[.,]\d{1,5}E\+\d\d")
-# An arrow between the ends, the rule of a Markdown table, and the start of a tuple.
-DECORATION = re.compile(r"[-–—<>=:→↔]+|\([^)]*|\[[^]]*")  # noqa: RUF001
+# An arrow between the ends or the rule of a Markdown table, the start of a tuple or a
+# list, and a spreadsheet's error value.
+NOT_AN_ID = re.compile(
+    r"[-–—<>=:→↔]+|\([^)]*|\[[^]]*|#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)"  # noqa: RUF001
+)
 SUMMARY = re.compile(r"(?i)\W*((grand )?totals?|sum|(source|note)s?: .*)\W*")
 
 
@@ -31,20 +34,19 @@ def checked_ids(ids: pd.Index, listed: bool = True) -> pd.Index:
     labels = typed_ids(ids)
     if listed or labels.dtype.kind == "i":
         return labels
-    words = [
-        text for text in labels.tolist() if not (text.isdigit() and text.isascii())
-    ]
+    texts = labels.tolist()
+    words = [text for text in texts if not (text.isdigit() and text.isascii())]
     strays = words if (ODDS + 1) * len(words) <= len(labels) else []
     strays += words if set(words) <= set(MISSING) and len(labels) > 3 else []
     marked = [text for text in words if text[:1] in "#%"]
     if 2 * len(marked) <= len(words):  # A row may have been commented out.
         strays += [text for text in marked if text[1:] in labels]
-    for text in [*strays, *filter(DECORATION.fullmatch, words)]:
+    for text in [*strays, *filter(NOT_AN_ID.fullmatch, words)]:
         raise ValueError(
             f"Among these ids, {text!r} does not look like a node. Correct or remove "
             "its row or, if it is a node, list the nodes in nodes=."
         )
-    _warn_of_spellings(words, "The edge list")
+    _warn_of_spellings(texts, "The edge list")
     return labels
 
 
@@ -89,10 +91,12 @@ def warn_of_typos(values: pd.Series) -> None:
 
 def _warn_of_spellings(texts: list[str], holder: str) -> None:
     """Warn of two texts that differ only in case, spaces or a final full stop."""
+    # The texts are simplified all at once, which is much quicker than one by one.
+    joined = unicodedata.normalize("NFKC", "\0".join([*texts, ""])).casefold()
+    keys = re.sub(r"[ \u200b]|\.(?=\0)", "", joined).split("\0")[:-1]
     seen: dict[str, str] = {}
-    for text in texts:
-        key = unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold()
-        if (first := seen.setdefault(key.replace(" ", "").rstrip("."), text)) != text:
+    for key, text in zip(keys, texts, strict=True):
+        if (first := seen.setdefault(key, text)) != text:
             return warn(
                 f"{holder} has both {first!r} and {text!r}, which stay distinct."
             )

@@ -127,6 +127,20 @@ def test_the_advice_on_doubtful_edge_lists_works(read):
     assert read('source,target\n"Li, A",Bo\nBo,Li\n').n_nodes == 3
 
 
+def test_a_list_of_nodes_above_the_edges_is_refused_by_name(read):
+    with pytest.raises(ValueError, match="Trivial Graph Format"):
+        read("1 Ann\n2 Bo\n3 Cy\n#\n1 2\n2 3\n")
+    assert read("1 2\n2 3\n#\n3 4\n").n_edges == 3
+
+
+def test_a_weights_position_makes_a_square_table_an_edge_list(read):
+    table = pd.DataFrame([[5, 6, 0.5], [6, 7, 1.5], [7, 8, 2]])
+    expected = pairs((5, 6, 0.5), (6, 7, 1.5), (7, 8, 2))
+    assert edge_weights(as_graph(table, weight=2)) == expected
+    text = table.to_csv(index=False)
+    assert edge_weights(read(text, header=True, weight=2)) == expected
+
+
 def test_konect_declarations_may_be_in_capitals(read):
     assert read("% BIP unweighted\n1 1\n1 2\n2 1\n").bipartite
     assert read("% ASYM unweighted\n1 2\n2 3\n").directed

@@ -214,6 +214,9 @@ def test_what_is_ambiguous_takes_an_option(read, text, options, expected):
         ('from,to\n"a,b\nc",d\n', "several lines"),
         ('from,to\na,"b\n', "quote"),
         ('0 "0\n1 0 1\n0 1 0\n', "quote"),
+        ("from;to;weight\n1;2;1,5\n2;3;n.d.\n", "Line 3 has the weight 'n.d.'"),
+        ("from,to\nAnn,Bo\nBo,#N/A\n", "'#N/A' does not look like"),
+        ("from,to\nAnn,Bo\n#REF!,Cy\n", "'#REF!' does not look like"),
         ("from,to\n1,2\nfrom,to\n2,3\n", "Line 3 repeats the header"),
         ("from,to\n1,2\nTotal,1\n", "Line 3 starts with 'Total'"),
         ("from,to\nAnn,Bo\n#Ann,Cy\n", "'#Ann' does not look like a node"),
@@ -287,6 +290,7 @@ def test_matrices_as_pandas_r_and_people_number_them(read, n_nodes):
     [
         ("from,to\nAnn,Bo\nann,Cy\n", "both 'Ann' and 'ann'"),
         ("from,to\nAnn Li,Bo\nAnn\xa0Li,Cy\n", "stay distinct"),
+        ("from,to\n1,2\n\uff12,3\n", "stay distinct"),
         ("1 2\n#2 3\n3 4\n", "Skipped '#2 3' as a comment"),
         ("Friends\n1,2\n2,3\n", "above line 2, as a title"),
         ("i,j,tie\n1,2,1\n1,3,0\n", "has zeros.*weight='tie'"),

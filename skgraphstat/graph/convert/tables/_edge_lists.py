@@ -13,7 +13,7 @@ from .._assemble import EdgeArrays, assemble, plain, warn
 from .._labels import as_index, as_text, column_key, is_blank
 from .._modes import joined_labels, sorted_modes
 from .._rosters import join_roster, match_roster
-from ._edge_columns import EdgeColumns, TableOptions
+from ._edge_columns import NUMBER, EdgeColumns, TableOptions
 from ._false_nodes import refuse_codes, refuse_lists, without_missing_marks
 from ._integer_ids import encode_integers
 
@@ -232,6 +232,9 @@ def _weights(column: pd.Series, ignored: bool, where: Where) -> np.ndarray:
         return (weights != 0).astype(np.float64)
     faulty = ~np.isfinite(weights)
     if faulty.any():
+        # One word among numbers with decimal commas leaves them all as text. Name it.
+        words = faulty & [not NUMBER.fullmatch(str(x)) for x in column.tolist()]
+        faulty = words if words.any() else faulty
         value = plain(column.iloc[faulty.argmax()])
         found = "no weight" if pd.isna(value) is True else f"the weight {value!r}"
         raise ValueError(
