@@ -1,9 +1,8 @@
 """Time reading and conversion against pandas, networkx and SciPy.
 
-Run as ``python -m benchmarks.graph.speed [edges in the large files]``.
+Run as ``python -m benchmarks.graph.speed [conversion] [reading]``.
 """
 
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks._harness import show, start, timed
+from benchmarks._harness import run_parts, show, timed
 from skgraphstat import as_graph, read_graph
 
 
@@ -39,7 +38,7 @@ def random_matrix(n_nodes, density, rng, weighted=False):
     return upper + upper.T
 
 
-def conversion(rng):
+def conversion_times(rng):
     labelled = nx.relabel_nodes(nx.gnm_random_graph(20_000, 100_000, 0), "n{}".format)
     for *_, record in labelled.edges(data=True):
         record.update(weight=rng.random(), kind="ab"[rng.integers(2)])
@@ -80,7 +79,7 @@ def conversion(rng):
         yield compare(job, each(as_graph, items), peer, "csr_array")
 
 
-def reading(n_edges, rng):
+def reading_times(n_edges, rng):
     n_nodes = n_edges // 10
     sources = rng.integers(n_nodes, size=n_edges)
     targets = (sources + rng.integers(1, n_nodes, size=n_edges)) % n_nodes
@@ -102,10 +101,16 @@ def reading(n_edges, rng):
             yield compare(job, ours, partial(pd.read_csv, path), "read_csv", repeats)
 
 
+def conversion():
+    rows = list(conversion_times(np.random.default_rng(0)))
+    show("Conversion (CPU time; a lower ratio is better)", rows)
+
+
+def reading():
+    for n_edges in (1_000_000, 10_000_000):
+        rows = list(reading_times(n_edges, np.random.default_rng(0)))
+        show("Reading (CPU time; a lower ratio is better)", rows)
+
+
 if __name__ == "__main__":
-    start()
-    rng = np.random.default_rng(0)
-    n_edges = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000_000
-    show("Conversion (CPU time; a lower ratio is better)", list(conversion(rng)))
-    rows = [row for size in (n_edges // 10, n_edges) for row in reading(size, rng)]
-    show("Reading (CPU time; a lower ratio is better)", rows)
+    run_parts(conversion, reading)
