@@ -141,6 +141,11 @@ def test_a_weights_position_makes_a_square_table_an_edge_list(read):
     assert edge_weights(read(text, header=True, weight=2)) == expected
 
 
+def test_networkx_attributes_are_not_ends(read):
+    with pytest.raises(ValueError, match="Leave out source="):
+        read("1 2 {'since': 4}\n2 3 {}\n", source=0, target=[1, 2])
+
+
 def test_konect_declarations_may_be_in_capitals(read):
     assert read("% BIP unweighted\n1 1\n1 2\n2 1\n").bipartite
     assert read("% ASYM unweighted\n1 2\n2 3\n").directed
