@@ -245,6 +245,7 @@ def test_a_spreadsheet_is_named(read):
     ("text", "message"),
     [
         (",x,y,z\na,1,0,0\nb,0,?,0\nc,0,0,1\n", r"'\?' in row 'b', column 'y'"),
+        (",source,target\na,7,0\n", "or rename the columns"),
         (",x,y,z\na,1,,\nb,,2,\n", "write 0"),
         (",x,y,z\na,1,0,0\nb,0,2,0\nTotal,1,2,0\n", "row 'Total'"),
         (",x,y,Total\na,1,0,1\nb,0,2,2\n", "column 'Total'"),

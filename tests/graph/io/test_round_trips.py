@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 from skgraphstat import read_graph
-from skgraphstat.graph.convert.tables._edge_columns import named_ends
 from tests.graph.helpers import assert_well_formed, edge_weights
 
 AWKWARD = [
@@ -138,9 +137,6 @@ def round_trip(name, case, path):
         return None
     # Two or three columns of whole numbers are an edge list, if nothing labels them.
     if name == "bare matrix" and len(G) - case.n_first < (4 if case.n_first else 3):
-        return None
-    # An incidence matrix with these columns is, byte for byte, pandas' edge list.
-    if name == "labelled matrix" and case.n_first and named_ends(matrix_of(case)):
         return None
     options = {} if "d" in kept else {"directed": G.is_directed()}
     if case.n_first and "m" not in kept and name != "networkx Pajek":

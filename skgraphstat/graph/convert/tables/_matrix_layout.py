@@ -50,9 +50,14 @@ def incidence_start(
         return None
     if indexed and kinds[0] != "text":
         return 0
-    if named_ends(names) or any(WEIGHT_NAME.fullmatch(str(x)) for x in names):
-        return None
     key, distinct = column_key(names[0]), len(set(values[0])) == len(values[0])
+    if named_ends(names) or any(WEIGHT_NAME.fullmatch(str(x)) for x in names):
+        if not key and kinds[0] == "text":
+            raise ValueError(
+                "The rows are labelled as a matrix's are, but the columns are named as "
+                "an edge list's are. Pass source= and target=, or rename the columns."
+            )
+        return None
     start = int(kinds[0] == "text" or not key or (key in ID_NAMES and distinct))
     cells, n_columns = list(chain(*values[start:])), len(names) - start
     empty = [x in MISSING or bool(ZERO.fullmatch(x)) for x in cells]
