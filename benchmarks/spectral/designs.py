@@ -109,13 +109,16 @@ def unequal():
             for six in variable.reshape(-1, 6)
         )
 
-        def study(kind, variable=variable, steady=steady):
-            y = np.repeat([1.0, 0.0], [15, 60])
-            graphs = np.concatenate([pick(variable, 15), pick(steady, 60)])
-            return graphs, y + (kind == "score") * RNG.normal(0, 0.2, 75)
+        for sizes in [(15, 60), (10, 10)]:
 
-        rows.append({"model": name} | rejected(study, bandwidth=0.3, scale=None))
-    show("15 variable graphs against 60 steady ones, % rejected", rows)
+            def study(kind, sizes=sizes, variable=variable, steady=steady):
+                y = np.repeat([1.0, 0.0], sizes)
+                graphs = [*pick(variable, sizes[0]), *pick(steady, sizes[1])]
+                return graphs, y + (kind == "score") * RNG.normal(0, 0.2, len(y))
+
+            row = rejected(study, bandwidth=0.3, scale=None)
+            rows.append({"model": name, "sizes": sizes} | row)
+    show("Variable graphs against steady ones, % rejected", rows)
 
 
 def mice():

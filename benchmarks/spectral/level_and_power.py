@@ -126,9 +126,9 @@ def power():
     }
     rows = []
     for model, values in ALTERNATIVE.items():
-        a, b = (pool(model, value, 500) for value in values)
+        a, b = (pool(model, value, 300) for value in values)
         for size in (50, 10):
-            sets = [pick(a, size) + pick(b, size) for _ in range(300)]
+            sets = [pick(a, size) + pick(b, size) for _ in range(150)]
             row = {"model": model, "graphs a group": size}
             for name, options in variants.items():
                 groups = np.repeat([0, 1], size)
@@ -136,7 +136,7 @@ def power():
                     iter(sets).__next__, groups, len(sets), **options
                 )
             rows.append(row)
-    show("Power, % of 300", rows)
+    show("Power, % of 150", rows)
 
 
 def single_pvalue(graphs, model):

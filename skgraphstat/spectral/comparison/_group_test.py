@@ -56,7 +56,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
     js_divergence_ : float
         That of `densities_`, which are not adjusted for strata or covariates.
     statistic_ : float
-        For groups of equal size, the JS divergence. With unequal sizes or covariates,
+        For two groups of equal size, the JS divergence. Otherwise, or with covariates,
         its quadratic approximation, adjusted and standardised to be about 0 ± 1 under
         the null hypothesis.
     null_distribution_ : ndarray of shape (n_resamples,)

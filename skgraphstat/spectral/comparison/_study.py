@@ -75,8 +75,8 @@ class SpectralStudy:
     def by_regression(self) -> bool:
         """Whether the first or only statistic is a `RegressionStatistic`.
 
-        Permuting the JS divergence is robust to unequal variances only if the groups
-        are of equal size in every stratum.
+        Permuting the JS divergence is robust to unequal variances only for two groups
+        that are of equal size in every stratum.
         """
         if self._is_adjusted:
             return True
@@ -85,7 +85,7 @@ class SpectralStudy:
         groups, strata = self.design.groups, self.design.strata
         sizes = np.zeros((strata.max() + 1, groups.max() + 1))
         np.add.at(sizes, (strata, groups), 1)
-        return bool(np.ptp(sizes, axis=1).any())
+        return sizes.shape[1] > 2 or bool(np.ptp(sizes, axis=1).any())
 
     def resample(
         self, n_resamples: int, seed: SeedSequence, n_jobs: int | None, verbose: int

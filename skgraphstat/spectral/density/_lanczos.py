@@ -57,6 +57,12 @@ class _TimeBudget:
         if self.left < 0:
             raise OverBudgetError
 
+    def give_up(self, message: str) -> None:
+        """Hand over to the exact solver if there is one, and otherwise warn."""
+        if math.isfinite(self.left):
+            raise OverBudgetError
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
 
 class _LanczosRun:
     """Lanczos's three-term recurrence, in single precision, on one block of probes."""
@@ -233,11 +239,16 @@ def approximate_spectrum(
     while True:
         spectrum = assembly.spectrum(rules)
         error = math.sqrt(n_chosen / (n_probes * len(rules))) / n_nodes
-        worst = math.hypot(
-            error * _noise(spectrum, bandwidth),
-            assembly.bandwidth_gap(rules, bandwidth, error / 2, 1.5 * error),
-        )
-        if worst <= tol or len(rules) >= most_blocks:
+        gap = assembly.bandwidth_gap(rules, bandwidth, error / 2, 1.5 * error)
+        if math.hypot(error * _noise(spectrum, bandwidth), gap) <= tol:
+            return spectrum
+        if len(rules) >= most_blocks:
+            if gap > 2 * tol:  # The gap spans an error in both directions.
+                budget.give_up(
+                    "Lanczos quadrature cannot place the quartiles of a spectrum, as "
+                    "when almost exactly half its eigenvalues are equal, so the "
+                    "bandwidth is uncertain. Pass a number as the bandwidth."
+                )
             return spectrum
         rules.append(_LanczosRun(matrix, chosen, n_probes, rng, budget).rule(n_steps))
 
@@ -268,14 +279,10 @@ def _converge(
         if recurrence.exhausted or change < tol / 3:
             return rule, n_steps
         if n_steps == MAX_STEPS:
-            if math.isfinite(recurrence.budget.left):
-                raise OverBudgetError
-            warnings.warn(
+            recurrence.budget.give_up(
                 f"The spectral density did not converge in {MAX_STEPS} Lanczos steps: "
                 f"it last changed by {change:.2g}, against tol={tol}. Use a larger "
-                'bandwidth, or solver="exact".',
-                ConvergenceWarning,
-                stacklevel=2,
+                'bandwidth, or solver="exact".'
             )
             return rule, n_steps
         before = after
