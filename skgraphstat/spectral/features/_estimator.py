@@ -132,7 +132,7 @@ class SpectralFeatures(GraphTransformerMixin, GraphEstimator):
         -------
         ndarray of shape (n_graphs, n_features)
         """
-        return self._standardized(self._fit(X))
+        return self._fit(X)
 
     def transform(self, X: Any) -> np.ndarray:
         """Return each graph's features: its densities to the signed power 2/3.
@@ -147,7 +147,10 @@ class SpectralFeatures(GraphTransformerMixin, GraphEstimator):
         """
         check_is_fitted(self, "signals_")
         graphs = check_graphs(X, weight=self.weight, allow_bipartite=True)
-        return self._standardized(self._features(graphs))
+        features = self._features(graphs)
+        features -= self._mean
+        features /= self._scale
+        return features
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return names such as ``cross(atom=C; atom=N) at 0.5``.
@@ -188,13 +191,15 @@ class SpectralFeatures(GraphTransformerMixin, GraphEstimator):
         features = self._features(graphs)
 
         self._mean, self._scale = np.zeros(features.shape[1]), 1.0
-        if self.standardize:
-            self._mean, spread = (
-                features.mean(axis=0),
-                features.var(axis=0).mean() ** 0.5,
+        if self.standardize:  # in place, as the features may fill most of the memory
+            self._mean = features.mean(axis=0)
+            features -= self._mean
+            spread = np.sqrt(
+                np.einsum("ij,ij->j", features, features).mean() / len(graphs)
             )
             if spread > _ROUNDING * np.abs(self._mean).max():
                 self._scale = spread
+                features /= spread
         self.node_attributes_ = {
             signals.attribute: "label"
             if isinstance(signals, LabelSignals)
@@ -216,12 +221,8 @@ class SpectralFeatures(GraphTransformerMixin, GraphEstimator):
         table = np.column_stack([np.ones(len(columns[0])), *columns])
         csrs = [graph._csr for graph in graphs]
         densities = self._solver.densities(csrs, table, self.n_jobs, self.verbose)
-        features = densities.reshape(len(graphs), -1)
         # Without a root, the largest graphs and the commonest classes would set every
         # distance. The square root gives too much weight to the kernels' tails.
-        return np.copysign(np.cbrt(features) ** 2, features, out=features)
-
-    def _standardized(self, features: np.ndarray) -> np.ndarray:
-        features -= self._mean
-        features /= self._scale
-        return features
+        for curves in densities:
+            np.copysign(np.cbrt(curves) ** 2, curves, out=curves)
+        return densities.reshape(len(graphs), -1)
