@@ -1,6 +1,8 @@
 """Level of the two tests under hard designs and on real data, at level 0.05.
 
-    python -m benchmarks.spectral.designs [confounded] [unequal] [mice] [large] [misfit]
+    python -m benchmarks.spectral.designs [PART ...]
+
+The parts are confounded, unequal, edge_counts, mice, large and misfit.
 
 Each data set is a fresh choice, without replacement, from a pool of graphs.
 """
@@ -21,6 +23,7 @@ from skgraphstat import (
     read_graph,
 )
 from skgraphstat.models import (
+    ErdosRenyi,
     Geometric,
     Gilbert,
     IncompatibleModelError,
@@ -28,7 +31,7 @@ from skgraphstat.models import (
 )
 
 RNG = np.random.default_rng(0)
-N_SETS = 1000
+N_SETS = 500
 TESTS = {"groups": JSBootstrapTest, "score": SpectralAssociationTest}
 
 
@@ -86,8 +89,8 @@ def confounded():
         for design, make, n_sets in [
             ("confounder, adjusted", study, N_SETS),
             ("confounder, ignored", lambda kind, f=study: f(kind, False), 50),
-            ("two sites", lambda kind, f=stratified: f(kind, 20), N_SETS // 2),
-            ("20 pairs", lambda kind, f=stratified: f(kind, 2), N_SETS // 2),
+            ("two sites", lambda kind, f=stratified: f(kind, 20), 300),
+            ("20 pairs", lambda kind, f=stratified: f(kind, 2), 300),
         ]:
             row = {"acts on": name, "design": design, "data sets": n_sets}
             rows.append(row | rejected(make, n_sets))
@@ -109,16 +112,40 @@ def unequal():
             for six in variable.reshape(-1, 6)
         )
 
-        for sizes in [(15, 60), (10, 10)]:
+        for sizes, n_sets in [((15, 60), 1000), ((10, 10), 1000), ((10, 10, 10), 400)]:
 
             def study(kind, sizes=sizes, variable=variable, steady=steady):
-                y = np.repeat([1.0, 0.0], sizes)
-                graphs = [*pick(variable, sizes[0]), *pick(steady, sizes[1])]
+                y = np.repeat(np.arange(len(sizes)), sizes)
+                graphs = [*pick(variable, sizes[0]), *pick(steady, sum(sizes[1:]))]
                 return graphs, y + (kind == "score") * RNG.normal(0, 0.2, len(y))
 
-            row = rejected(study, bandwidth=0.3, scale=None)
-            rows.append({"model": name, "sizes": sizes} | row)
+            row = rejected(study, n_sets, bandwidth=0.3, scale=None)
+            rows.append({"model": name, "sizes": sizes, "data sets": n_sets} | row)
     show("Variable graphs against steady ones, % rejected", rows)
+
+
+def edge_counts():
+    """G(n,p) and G(n,m) differ greatly in spread, and slightly in mean density."""
+    rows, y = [], np.repeat([0, 1], [10, 50])
+    for density in (0.1, 0.5):
+        a = as_pool(Gilbert().sample(100, density, 1000, random_state=RNG))
+        n_edges = round(4950 * density)
+        b = as_pool(ErdosRenyi().sample(100, n_edges, 1000, random_state=RNG))
+
+        def study(kind, a=a, b=b):
+            return [*pick(a, 10), *pick(b, 50)], y
+
+        whole = JSBootstrapTest(random_state=0).fit([*a, *b], [0] * 1000 + [1] * 1000)
+        plain = rejected(study, 100, ["groups"], studentize=False)
+        rows.append(
+            {
+                "density": density,
+                "default, of 500": rejected(study, 500, ["groups"])["groups"],
+                "studentize=False, of 100": plain["groups"],
+                "p-value of 1,000 against 1,000": whole.pvalue_,
+            }
+        )
+    show("10 G(n,p) against 50 G(n,m) graphs, % rejected", rows)
 
 
 def mice():
@@ -150,7 +177,7 @@ def large():
     rows = []
     for name, dropped in [("1% of edges dropped", 0.01), ("copies", 0)]:
         pvalues, flagged = [], []
-        for seed in range(20):
+        for seed in range(10):
             first = [upper.copy() for _ in range(16)]
             for matrix in first:
                 matrix.data *= RNG.random(matrix.nnz) >= dropped
@@ -167,7 +194,7 @@ def large():
         rows.append(
             row | {"median p": np.median(pvalues), "outliers": np.mean(flagged)}
         )
-    show("CA-GrQc, 20 tests of 8 against 8 (predict should flag one in nine)", rows)
+    show("CA-GrQc, 10 tests of 8 against 8 (predict should flag one in nine)", rows)
 
 
 def misfit():
@@ -203,4 +230,4 @@ def misfit():
 
 
 if __name__ == "__main__":
-    run_parts(confounded, unequal, mice, large, misfit)
+    run_parts(confounded, unequal, edge_counts, mice, large, misfit)

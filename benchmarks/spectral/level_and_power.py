@@ -57,18 +57,18 @@ def percent(pvalues):
 
 
 def rejections(make, groups, n_sets, strata=None, **options):
-    test = JSBootstrapTest(199, random_state=RNG, **options)
+    test = JSBootstrapTest(99, random_state=RNG, **options)
     return percent([test.fit(make(), groups, strata).pvalue_ for _ in range(n_sets)])
 
 
-def level_of(model, n_sets=500):
-    graphs, row = pool(model, NULL[model], 500), {"model": model}
+def level_of(model, n_sets=100):
+    graphs, row = pool(model, NULL[model], 200), {"model": model}
     for sizes in [(5, 5), (10, 10), (50, 50), (10, 50)]:
         groups = np.repeat([0, 1], sizes)
         row[str(sizes)] = rejections(
             lambda g=groups: pick(graphs, len(g)), groups, n_sets
         )
-    pools = [pool(model, value, 30) for value in np.linspace(*WIDE[model], 15)]
+    pools = [pool(model, value, 20) for value in np.linspace(*WIDE[model], 15)]
     row["pairs"] = rejections(
         lambda: [g for graphs in pools for g in pick(graphs, 2)],
         [0, 1] * 15,
@@ -76,7 +76,7 @@ def level_of(model, n_sets=500):
         np.repeat(range(15), 2),
     )
     row["sites"] = rejections(
-        lambda: pick(pools[3], 20) + pick(pools[10], 20),
+        lambda: pick(graphs, 20) + pick(pools[10], 20),
         np.repeat([0, 1, 0, 1], [16, 4, 4, 16]),
         n_sets,
         np.repeat([0, 1], 20),
@@ -87,7 +87,7 @@ def level_of(model, n_sets=500):
             lambda: pick(graphs, 20), groups, n_sets, statistic=statistic
         )
     test, groups = JSBootstrapTest(199, random_state=RNG), np.repeat([0, 1, 2], 10)
-    fits = (test.fit(pick(graphs, 30), groups) for _ in range(n_sets // 2))
+    fits = (test.fit(pick(graphs, 30), groups) for _ in range(n_sets))
     pvalues = np.array(
         [(f.pvalue_, f.pairwise()["adjusted_pvalue"].min()) for f in fits]
     )
@@ -98,23 +98,9 @@ def level_of(model, n_sets=500):
 
 
 def level():
-    show(
-        "True null hypotheses rejected, % of 500",
-        [level_of(model) for model in MODELS],
-    )
-    rows = []
-    for density in (0.1, 0.5):
-        a, b = pool("gilbert", density, 1000), pool("erdos_renyi", 4950 * density, 500)
-        groups, row = np.repeat([0, 1], [10, 50]), {"density": density}
-        for studentize in (True, False):
-            row[f"studentize={studentize}"] = rejections(
-                lambda a=a, b=b: pick(a, 10) + pick(b, 50),
-                groups,
-                1000,
-                studentize=studentize,
-            )
-        rows.append(row)
-    show("10 G(n,p) against 50 G(n,m) graphs, % rejected", rows)
+    rows = [level_of(model) for model in MODELS]
+    means = {key: np.mean([row[key] for row in rows]) for key in list(rows[0])[1:]}
+    show("True null hypotheses rejected, % of 100", [*rows, {"model": "all"} | means])
 
 
 def power():
@@ -128,7 +114,7 @@ def power():
     for model, values in ALTERNATIVE.items():
         a, b = (pool(model, value, 300) for value in values)
         for size in (50, 10):
-            sets = [pick(a, size) + pick(b, size) for _ in range(150)]
+            sets = [pick(a, size) + pick(b, size) for _ in range(100)]
             row = {"model": model, "graphs a group": size}
             for name, options in variants.items():
                 groups = np.repeat([0, 1], size)
@@ -136,7 +122,7 @@ def power():
                     iter(sets).__next__, groups, len(sets), **options
                 )
             rows.append(row)
-    show("Power, % of 150", rows)
+    show("Power, % of 100", rows)
 
 
 def single_pvalue(graphs, model):

@@ -17,9 +17,9 @@ class SpectralAssociationTest(GraphEstimator):
     """Test whether graphs' spectral densities change with a score, such as age.
 
     The density at each point is regressed on the score and any covariates. The slopes
-    are pooled in the metric of the Jensen-Shannon divergence, and tested by permuting
-    the part of the score that the covariates do not explain. For groups,
-    use :class:`JSBootstrapTest`.
+    are pooled in the metric of the Jensen-Shannon divergence. The part of the score
+    that the covariates do not explain is permuted, and its signs are flipped; the
+    larger of the two p-values is reported. For groups, use :class:`JSBootstrapTest`.
 
     Parameters
     ----------
@@ -27,7 +27,7 @@ class SpectralAssociationTest(GraphEstimator):
     statistic : {"js", "combined", "entropy"}, default="js"
         What is regressed: the density, the entropy or, for "combined", the density,
         the second to fourth spectral moments and the largest eigenvalue. Their smallest
-        p-value is then corrected by the same permutations.
+        p-value is then corrected by the same resamples.
     bandwidth, bandwidth_factor, scale, matrix, solver, tol, weight
         As in :class:`SpectralDensity`.
     random_state : int, numpy random generator or None, default=None
@@ -41,6 +41,7 @@ class SpectralAssociationTest(GraphEstimator):
         ``(1 + sum(null_distribution_ >= statistic_)) / (1 + n_resamples)``.
     statistic_ : float
     null_distribution_ : ndarray of shape (n_resamples,)
+        The statistic under permutations or sign flips, whichever gave `pvalue_`.
     r_squared_ : float
         The share of the densities' variation that the score explains, out of what the
         strata and covariates leave. Chance alone explains about ``1 / n_graphs``.

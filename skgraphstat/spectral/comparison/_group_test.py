@@ -14,7 +14,7 @@ from ..._base import GraphEstimator, as_pandas, check_graphs, check_number, chec
 from ..._runtime import RandomStateLike, as_seed, child_seed
 from ..._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
 from ..._stats._design import StudyDesign
-from ..._stats._read_design import read_design
+from ..._stats._read_design import check_indexes, read_design
 from ..._stats._resampling import MAX_RESAMPLES
 from ._study import STATISTICS, SpectralStudy, smooth_for_test
 
@@ -32,8 +32,10 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
     ----------
     n_resamples : int, default=999
     resampling : {"auto", "bootstrap", "permutation"}, default="auto"
-        "auto" is permutation, within any `strata`. "bootstrap" draws from the pooled
-        graphs, as Takahashi and others (2012) do, and is too cautious in small studies.
+        "permutation" shuffles the groups within any `strata`. "auto" also tests the
+        studentized densities by sign flips, which allow each graph its own variance,
+        and reports the larger p-value. "bootstrap" draws from the pooled graphs, as
+        Takahashi and others (2012) do, and is too cautious in small studies.
     studentize : bool, default=True
         Whether to allow for unequal variances, as Welch's t test does. Without this, a
         small group of high variance is found to differ from a large group of low
@@ -56,10 +58,10 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
     js_divergence_ : float
         That of `densities_`, which are not adjusted for strata or covariates.
     statistic_ : float
-        For two groups of equal size, the JS divergence. Otherwise, or with covariates,
-        its quadratic approximation, adjusted and standardised to be about 0 ± 1 under
-        the null hypothesis.
+        By default, the quadratic approximation of the JS divergence, adjusted for any
+        covariates and standardised to be about 0 ± 1 under the null hypothesis.
     null_distribution_ : ndarray of shape (n_resamples,)
+        The statistic under permutations or sign flips, whichever gave `pvalue_`.
     classes_ : ndarray of shape (n_groups,)
     grid_ : ndarray of shape (n_points,)
     densities_, density_stderr_ : ndarray of shape (n_groups, n_points)
@@ -151,7 +153,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
             smoothed,
             self.statistic,
             studentize=self.studentize,
-            bootstrap=self.resampling == "bootstrap",
+            resampling=self.resampling,
         )
         observed, null = study.resample(
             self.n_resamples, seed, self.n_jobs, self.verbose
@@ -239,6 +241,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         -------
         float
         """
+        check_indexes(X=as_pandas(X), y=as_pandas(y))
         predicted, labels = self.predict(X), np.ravel(as_pandas(y))
         if labels.shape != predicted.shape or pd.isna(labels).any():
             raise ValueError(

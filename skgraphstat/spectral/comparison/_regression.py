@@ -8,13 +8,17 @@ statistic leaves them out, and divides the rest by its standard deviation::
     sum(H_ij K_ij) / sqrt(2 sum(H_ij^2 K_ij^2)),  over i != j.
 
 Its mean and variance under the null hypothesis then do not depend on which graphs vary
-most, nor in how many directions. That keeps a permutation test valid where a small
-group varies more than a large one.
+most, nor in how many directions. That keeps a permutation test nearly valid where a
+small group varies more than a large one.
 
 The tested terms are permuted, after the covariates are regressed out of them (Smith's
 method, in Winkler and others, 2014). Permuting the residuals of the data instead, as
 Freedman and Lane do, is far too cautious if they vary in about as many directions as
 there are graphs, as the spectra of weighted connectomes do.
+
+A permutation parts each graph's term from its variance, which still matters in small
+studies. Flipping the terms' signs keeps the two together, but assumes symmetric errors.
+So both null distributions are offered, and a test can ask that both reject.
 """
 
 from dataclasses import dataclass, replace
@@ -55,12 +59,24 @@ class RegressionStatistic:
 
     def __call__(self, orders: np.ndarray) -> np.ndarray:
         """Return a column with the statistic of each row order."""
-        n_rows, n_effects = self.design.effect_basis.shape
-        runs = batches([n_rows * n_effects**2] * len(orders), _BLOCK_CELLS)
-        return np.concatenate([self._block(orders[run]) for run in runs])[:, None]
+        terms = self.design.effect_basis.T[:, np.argsort(orders, axis=1)]
+        if self.design.covariate_basis.size:
+            terms = self._orthonormal(terms)
+        return self._of_bases(terms)
 
-    def _block(self, orders: np.ndarray) -> np.ndarray:
-        basis = self._effect_bases(orders)
+    def flipped(self, signs: np.ndarray) -> np.ndarray:
+        """Return a column with the statistic of each row of signs for the terms."""
+        terms = self.design.effect_basis.T[:, None] * signs
+        centred = self.design.centre(terms.reshape(-1, self.design.n_rows).T)
+        return self._of_bases(self._orthonormal(centred.T.reshape(terms.shape)))
+
+    def _of_bases(self, bases: np.ndarray) -> np.ndarray:
+        """Take orthonormal terms, which are indexed by term, resample and graph."""
+        n_effects, n_resamples, n_rows = bases.shape
+        runs = batches([n_rows * n_effects**2] * n_resamples, _BLOCK_CELLS)
+        return np.concatenate([self._block(bases[:, run]) for run in runs])[:, None]
+
+    def _block(self, basis: np.ndarray) -> np.ndarray:
         diagonal = (basis**2).sum(axis=0)  # H_ii
         explained = ((basis @ self.components) ** 2).sum(axis=(0, 2))
         squares = ((_pair_products(basis) @ self.squared_gram) ** 2).sum(axis=(0, 2))
@@ -68,17 +84,11 @@ class RegressionStatistic:
         deviation = np.sqrt(2 * np.maximum(squares, 1e-12 / self.design.n_rows**2))
         return (explained - diagonal @ self.variances) / deviation
 
-    def _effect_bases(self, orders: np.ndarray) -> np.ndarray:
-        """Return what the permuted terms add to the covariates, as orthonormal bases.
-
-        The result is indexed by term, resample and graph.
-        """
+    def _orthonormal(self, terms: np.ndarray) -> np.ndarray:
+        """Return a basis of what each resample's terms add to the covariates."""
         covariates = self.design.covariate_basis
-        basis = self.design.effect_basis.T[:, np.argsort(orders, axis=1)]
-        if not covariates.size:
-            return basis
-        basis -= basis @ covariates @ covariates.T
-        _, lengths, rows = np.linalg.svd(basis.swapaxes(0, 1), full_matrices=False)
+        terms = terms - terms @ covariates @ covariates.T
+        _, lengths, rows = np.linalg.svd(terms.swapaxes(0, 1), full_matrices=False)
         return (rows * (lengths > RANK_TOLERANCE)[..., None]).swapaxes(0, 1)
 
 

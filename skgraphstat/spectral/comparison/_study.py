@@ -10,8 +10,10 @@ import numpy as np
 from numpy.random import SeedSequence
 from scipy.stats import rankdata
 
+from ..._runtime import child_seed
+from ..._stats import monte_carlo_pvalue
 from ..._stats._design import StudyDesign
-from ..._stats._resampling import null_batches
+from ..._stats._resampling import ResamplingDesign, flip_batches, null_batches
 from ...graph import GraphData
 from ..density._grid import DensityGrid
 from ..density._smoothing import SmoothedSpectra, smooth_spectra
@@ -19,7 +21,7 @@ from ..density._spectrum import Spectrum
 from ._group_statistic import GroupMeansStatistic, JSStatistic
 from ._regression import RegressionStatistic, with_curved_covariates
 
-Statistic = Callable[[np.ndarray], np.ndarray]  # from row orders to a row for each
+Statistic = Callable[[np.ndarray], np.ndarray]  # a row for each order or set of signs
 
 STATISTICS = ("js", "combined", "entropy")
 _DENSITY_OPTIONS = ("bandwidth", "bandwidth_factor", "scale", "matrix", "solver", "tol")
@@ -47,7 +49,7 @@ class SpectralStudy:
     densities: np.ndarray | None
     scalars: np.ndarray
     studentize: bool = True
-    bootstrap: bool = False
+    resampling: str = "auto"
 
     @classmethod
     def of(
@@ -55,7 +57,7 @@ class SpectralStudy:
         design: StudyDesign,
         smoothed: SmoothedSpectra,
         statistic: str,
-        **options: bool,
+        **options: Any,
     ) -> "SpectralStudy":
         _, spectra, grid, densities = smoothed
         if statistic == "entropy":
@@ -73,65 +75,71 @@ class SpectralStudy:
 
     @property
     def by_regression(self) -> bool:
-        """Whether the first or only statistic is a `RegressionStatistic`.
-
-        Permuting the JS divergence is robust to unequal variances only for two groups
-        that are of equal size in every stratum.
-        """
-        if self._is_adjusted:
+        """Whether the statistics are those of `RegressionStatistic`."""
+        if self.design.classes is None or self.design.covariate_basis.size:
             return True
-        if self.bootstrap or not self.studentize or self.densities is None:
-            return False
-        groups, strata = self.design.groups, self.design.strata
-        sizes = np.zeros((strata.max() + 1, groups.max() + 1))
-        np.add.at(sizes, (strata, groups), 1)
-        return sizes.shape[1] > 2 or bool(np.ptp(sizes, axis=1).any())
+        has_densities = self.densities is not None
+        return has_densities and self.studentize and self.resampling != "bootstrap"
 
     def resample(
         self, n_resamples: int, seed: SeedSequence, n_jobs: int | None, verbose: int
     ) -> tuple[float, np.ndarray]:
         """Return the observed statistic and its null distribution.
 
-        Several statistics are combined by their smallest p-value p, as -log p.
+        By default, a regression is tested by permutations and by sign flips, and the
+        null distribution is the one that gives the larger p-value.
         """
-        n_graphs, draws = self.design.n_rows, self.design.resampling(self.bootstrap)
-        statistic = partial(_side_by_side, self._statistics())
+        n_graphs, bootstrap = self.design.n_rows, self.resampling == "bootstrap"
+        draws = self.design.resampling(bootstrap)
+        regressions = self._regressions() if self.by_regression else []
+        statistic = partial(_side_by_side, regressions or self._comparisons(draws))
         n_columns = draws.n_groups + self.design.covariates.shape[1]
         cells = n_columns * max(n_graphs, self.grid.size)
         size = max(math.ceil(_TASK_CELLS / cells), _MIN_TASK)
+        observed = statistic(np.arange(n_graphs)[None])
         null = null_batches(statistic, draws, n_resamples, seed, size, n_jobs, verbose)
-        table = np.vstack([statistic(np.arange(n_graphs)[None]), *null])
-        if self.bootstrap and self.studentize:
+        if bootstrap and self.studentize:
             # The bootstrap understates the variance of a mean by (n - 1) / n.
-            table[1:] /= 1 - 1 / n_graphs
-        # A resample that repeats the observed split must tie with it despite rounding.
-        table = np.where(np.isclose(table, table[0], _TIE, 0.0), table[0], table)
-        if table.shape[1] > 1:
-            ranks = rankdata(-table, "max", axis=0)
-            table = -np.log(ranks.min(axis=1, keepdims=True) / len(table))
-        return float(table[0, 0]), table[1:, 0]
+            null = [batch / (1 - 1 / n_graphs) for batch in null]
+        nulls = [null]
+        if regressions and self.resampling == "auto":
+            flipped = partial(_side_by_side, [each.flipped for each in regressions])
+            own = child_seed(seed, n_resamples)  # No batch of permutations has it.
+            nulls += [
+                flip_batches(flipped, n_graphs, n_resamples, own, size, n_jobs, verbose)
+            ]
+        results = [_combine(np.vstack([observed, *null])) for null in nulls]
+        return max(results, key=lambda result: monte_carlo_pvalue(*result))
 
-    @property
-    def _is_adjusted(self) -> bool:
-        return self.design.classes is None or self.design.covariate_basis.size > 0
-
-    def _statistics(self) -> list[Statistic]:
+    def _regressions(self) -> list[RegressionStatistic]:
         design = with_curved_covariates(self.design)
-        draws, statistics = design.resampling(self.bootstrap), list[Statistic]()
-        if self.densities is not None and self.by_regression:
-            features = js_features(self.grid, self.densities)
-            statistics += [RegressionStatistic.of(design, features)]
-        elif self.densities is not None:
+        blocks = [column[:, None] for column in self.scalars.T]
+        if self.densities is not None:
+            blocks.insert(0, js_features(self.grid, self.densities))
+        return [RegressionStatistic.of(design, block) for block in blocks]
+
+    def _comparisons(self, draws: ResamplingDesign) -> list[Statistic]:
+        statistics: list[Statistic] = []
+        if self.densities is not None:
             statistics += [
                 JSStatistic(draws, self.grid, self.densities, self.studentize)
             ]
-        if self._is_adjusted:
-            statistics += [
-                RegressionStatistic.of(design, c[:, None]) for c in self.scalars.T
-            ]
-        elif self.scalars.size:
+        if self.scalars.size:
             statistics += [GroupMeansStatistic(draws, self.scalars, self.studentize)]
         return statistics
+
+
+def _combine(table: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return the first row's statistic, and those of the resamples below it.
+
+    Several columns are combined by their smallest p-value p, as -log p.
+    """
+    # A resample that repeats the observed split must tie with it despite rounding.
+    table = np.where(np.isclose(table, table[0], _TIE, 0.0), table[0], table)
+    if table.shape[1] > 1:
+        ranks = rankdata(-table, "max", axis=0)
+        table = -np.log(ranks.min(axis=1, keepdims=True) / len(table))
+    return float(table[0, 0]), table[1:, 0]
 
 
 def js_features(grid: DensityGrid, densities: np.ndarray) -> np.ndarray:
@@ -143,8 +151,8 @@ def js_features(grid: DensityGrid, densities: np.ndarray) -> np.ndarray:
     return densities * np.sqrt(grid.weights / (densities.mean(axis=0) + grid.tiny))
 
 
-def _side_by_side(statistics: list[Statistic], orders: np.ndarray) -> np.ndarray:
-    return np.hstack([statistic(orders) for statistic in statistics])
+def _side_by_side(statistics: Sequence[Statistic], draws: np.ndarray) -> np.ndarray:
+    return np.hstack([statistic(draws) for statistic in statistics])
 
 
 def _moments(spectrum: Spectrum) -> list[float]:

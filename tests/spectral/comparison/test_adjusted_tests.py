@@ -56,12 +56,14 @@ def test_statistic_matches_its_definition(seed, n_groups, n_covariates, stratifi
     gram = rest @ features @ features.T @ rest
     scaled = gram / np.sqrt(np.outer(rest.diagonal(), rest.diagonal()))
     expected = []
-    for order in orders:
-        H = hat(rest @ terms[np.argsort(order)])
+    signs = rng.choice([-1.0, 1.0], size=(2, 21))
+    for moved in [*terms[np.argsort(orders)], *(signs[..., None] * terms)]:
+        H = hat(rest @ moved)
         between = (H * scaled)[~np.eye(21, dtype=bool)]
         excess = (H * gram).sum() - H.diagonal() @ scaled.diagonal()
         expected.append(excess / np.sqrt(2 * between @ between))
-    found = RegressionStatistic.of(design, features)(orders)
+    statistic = RegressionStatistic.of(design, features)
+    found = np.vstack([statistic(orders), statistic.flipped(signs)])
     np.testing.assert_allclose(found.ravel(), expected, atol=1e-9)
 
 

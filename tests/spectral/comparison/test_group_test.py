@@ -113,6 +113,17 @@ def test_studentizing_protects_a_small_variable_group():
     )
 
 
+def test_sign_flips_only_ever_raise_the_pvalue():
+    def pvalues(resampling):
+        test = JSBootstrapTest(99, resampling=resampling, random_state=0)
+        orders = map(np.random.default_rng(0).permutation, [[0] * 4 + [1] * 8] * 10)
+        return np.array([test.fit(GRAPHS, groups).pvalue_ for groups in orders])
+
+    excess = pvalues("auto") - pvalues("permutation")
+    assert excess.min() >= 0
+    assert excess.max() > 0
+
+
 def test_strata_remove_a_difference_between_sites():
     def make(s):
         return [
@@ -194,6 +205,8 @@ def test_pandas_columns():
     assert test.fit(table[["graph"]], table["group"]).statistic_ == expected
     with pytest.raises(ValueError, match=r"y\.loc\[X\.index\]"):
         test.fit(table["graph"], table["group"][::-1])
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\]"):
+        test.score(table["graph"], table["group"][::-1])
 
 
 def test_a_divergence_needs_two_sides():
@@ -215,8 +228,8 @@ def test_a_small_weighted_study_is_calibrated(shared_data):
     mice = np.load(shared_data / "mouse_connectomes" / "mice.npz")
     graphs = np.array([as_graph(squareform(upper)) for upper in mice["upper"]])
     kept = np.isin(mice["genotype"], ["B6", "DBA2"])
-    test = JSBootstrapTest(random_state=0).fit(graphs[kept], mice["genotype"][kept])
-    assert test.pvalue_ <= 0.002
+    test = JSBootstrapTest(9999, random_state=0)
+    assert test.fit(graphs[kept], mice["genotype"][kept]).pvalue_ <= 0.002
 
     rng, test = np.random.default_rng(0), JSBootstrapTest(19)
     splits = (rng.permutation(graphs)[:16] for _ in range(40))
@@ -226,7 +239,7 @@ def test_a_small_weighted_study_is_calibrated(shared_data):
     assert 0.1 < np.mean(np.less_equal(pvalues, 0.25)) < 0.4
 
 
-def test_default_pvalue_is_that_of_all_the_splits():
+def test_plain_permutation_pvalue_is_that_of_all_the_splits():
     grid = np.linspace(-3, 3.5, 300)
     densities = np.array([plain.density([graph], grid) for graph in GRAPHS[:8]])
 
@@ -235,7 +248,8 @@ def test_default_pvalue_is_that_of_all_the_splits():
 
     halves = np.arange(8).reshape(2, 4)
     exact = stats.permutation_test(halves, divergence, alternative="greater")
-    test = JSBootstrapTest(9999, random_state=0).fit(GRAPHS[:8], np.repeat([0, 1], 4))
+    test = JSBootstrapTest(9999, studentize=False, random_state=0)
+    test.fit(GRAPHS[:8], np.repeat([0, 1], 4))
     assert test.pvalue_ == pytest.approx(exact.pvalue, abs=0.015)
 
 
