@@ -31,7 +31,7 @@ from skgraphstat.models import (
 )
 
 RNG = np.random.default_rng(0)
-N_SETS = 500
+N_SETS = 400
 TESTS = {"groups": JSBootstrapTest, "score": SpectralAssociationTest}
 
 
@@ -39,7 +39,7 @@ def rejected(make, n_sets=N_SETS, tests=tuple(TESTS), **options):
     """`make(kind)` returns the arguments of `fit`, for "groups" or a "score"."""
     row = {}
     for kind in tests:
-        test = TESTS[kind](99, random_state=RNG, **options)
+        test = TESTS[kind](random_state=RNG, **options)
         pvalues = [test.fit(*make(kind)).pvalue_ for _ in range(n_sets)]
         row[kind] = 100 * np.mean(np.less_equal(pvalues, 0.05))
     return row
@@ -88,9 +88,9 @@ def confounded():
 
         for design, make, n_sets in [
             ("confounder, adjusted", study, N_SETS),
-            ("confounder, ignored", lambda kind, f=study: f(kind, False), 50),
-            ("two sites", lambda kind, f=stratified: f(kind, 20), 300),
-            ("20 pairs", lambda kind, f=stratified: f(kind, 2), 300),
+            ("confounder, ignored", lambda kind, f=study: f(kind, False), 20),
+            ("two sites", lambda kind, f=stratified: f(kind, 20), 200),
+            ("20 pairs", lambda kind, f=stratified: f(kind, 2), 200),
         ]:
             row = {"acts on": name, "design": design, "data sets": n_sets}
             rows.append(row | rejected(make, n_sets))
@@ -112,7 +112,7 @@ def unequal():
             for six in variable.reshape(-1, 6)
         )
 
-        for sizes, n_sets in [((15, 60), 1000), ((10, 10), 1000), ((10, 10, 10), 400)]:
+        for sizes, n_sets in [((15, 60), 500), ((10, 10), 500), ((10, 10, 10), 200)]:
 
             def study(kind, sizes=sizes, variable=variable, steady=steady):
                 y = np.repeat(np.arange(len(sizes)), sizes)

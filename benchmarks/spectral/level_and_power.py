@@ -57,7 +57,7 @@ def percent(pvalues):
 
 
 def rejections(make, groups, n_sets, strata=None, **options):
-    test = JSBootstrapTest(99, random_state=RNG, **options)
+    test = JSBootstrapTest(random_state=RNG, **options)
     return percent([test.fit(make(), groups, strata).pvalue_ for _ in range(n_sets)])
 
 
@@ -86,7 +86,7 @@ def level_of(model, n_sets=100):
         row[statistic] = rejections(
             lambda: pick(graphs, 20), groups, n_sets, statistic=statistic
         )
-    test, groups = JSBootstrapTest(199, random_state=RNG), np.repeat([0, 1, 2], 10)
+    test, groups = JSBootstrapTest(random_state=RNG), np.repeat([0, 1, 2], 10)
     fits = (test.fit(pick(graphs, 30), groups) for _ in range(n_sets))
     pvalues = np.array(
         [(f.pvalue_, f.pairwise()["adjusted_pvalue"].min()) for f in fits]

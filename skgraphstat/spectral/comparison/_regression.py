@@ -88,8 +88,13 @@ class RegressionStatistic:
         """Return a basis of what each resample's terms add to the covariates."""
         covariates = self.design.covariate_basis
         terms = terms - terms @ covariates @ covariates.T
-        _, lengths, rows = np.linalg.svd(terms.swapaxes(0, 1), full_matrices=False)
-        return (rows * (lengths > RANK_TOLERANCE)[..., None]).swapaxes(0, 1)
+        # Gram and Schmidt's method takes all the resamples at once, unlike LAPACK.
+        for index, term in enumerate(terms):
+            for earlier in terms[:index]:
+                term -= earlier * (earlier * term).sum(axis=1, keepdims=True)
+            length = np.linalg.norm(term, axis=1, keepdims=True)
+            term /= np.where(length > RANK_TOLERANCE, length, np.inf)
+        return terms
 
 
 def _pair_products(vectors: np.ndarray) -> np.ndarray:

@@ -6,8 +6,9 @@ import itertools
 import math
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -38,6 +39,7 @@ class _SpectrumCache:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._claimed: set[Hashable] = set()
         self.clear()
 
     def clear(self) -> None:
@@ -56,6 +58,19 @@ class _SpectrumCache:
                 self._bytes += self._size(spectrum)
             while self._bytes > _CACHE_BYTES:
                 self._bytes -= self._size(self._spectra.popitem(last=False)[1])
+
+    @contextlib.contextmanager
+    def claim(self, keys: Sequence[Hashable]) -> Iterator[list[Hashable]]:
+        """Reserve and yield the keys that are neither cached nor being solved."""
+        with self._lock:
+            unsolved = (key for key in keys if key not in self._spectra)
+            free = [key for key in unsolved if key not in self._claimed]
+            self._claimed.update(free)
+        try:
+            yield free
+        finally:
+            with self._lock:
+                self._claimed.difference_update(free)
 
     @staticmethod
     def _size(spectrum: Spectrum) -> int:
@@ -109,14 +124,28 @@ class SpectrumSolver:
         missing = [key for key in found if found[key] is None]
         missing.sort(key=lambda key: -csrs[key].n_nodes)
         runs = batches([_cost(csrs[key].n_nodes) for key in missing], _TASK_COST)
-        tasks = [[(csrs[key], key[1]) for key in missing[run]] for run in runs]
+        tasks = [{key: (csrs[key], key[1]) for key in missing[run]} for run in runs]
         results = parallel_map(
-            self._solve, tasks, n_jobs=n_jobs, verbose=verbose, description="Spectra"
+            self._share, tasks, n_jobs=n_jobs, verbose=verbose, description="Spectra"
         )
         for key, spectrum in zip(missing, itertools.chain(*results), strict=True):
-            found[key] = spectrum
-            CACHE.put(key, spectrum)
+            # Solving the last few graphs twice is simpler than waiting for a thread.
+            ready = spectrum or CACHE.get(key) or self._solve([(csrs[key], key[1])])[0]
+            found[key] = ready
+            CACHE.put(key, ready)
         return [found[key] for key in keys]  # type: ignore[misc]
+
+    def _share(self, task: Mapping[Any, tuple[CSR, int]]) -> list[Spectrum | None]:
+        """Solve a task, but give None for graphs that another thread is solving.
+
+        The threads of a grid search want the same spectra, and so divide the work.
+        """
+        with CACHE.claim(list(task)) as keys:
+            spectra = self._solve([task[key] for key in keys])
+            solved = dict(zip(keys, spectra, strict=True))
+            for key, spectrum in solved.items():
+                CACHE.put(key, spectrum)
+        return [solved.get(key) or CACHE.get(key) for key in task]
 
     def solve(self, graphs: Sequence[CSR]) -> list[Spectrum]:
         """Return the scaled spectra, bypassing the cache and stacking equal sizes."""

@@ -231,7 +231,7 @@ def test_a_small_weighted_study_is_calibrated(shared_data):
     test = JSBootstrapTest(9999, random_state=0)
     assert test.fit(graphs[kept], mice["genotype"][kept]).pvalue_ <= 0.002
 
-    rng, test = np.random.default_rng(0), JSBootstrapTest(19)
+    rng, test = np.random.default_rng(0), JSBootstrapTest()
     splits = (rng.permutation(graphs)[:16] for _ in range(40))
     pvalues = [
         test.set_params(random_state=rng).fit(X, [0, 1] * 8).pvalue_ for X in splits

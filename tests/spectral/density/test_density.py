@@ -26,6 +26,7 @@ from skgraphstat import (
 )
 from skgraphstat.models import Gilbert
 from skgraphstat.spectral.density._smoothing import smooth_spectra
+from skgraphstat.spectral.density._solver import CACHE, SpectrumSolver
 from tests.common import EstimatorChecks
 from tests.spectral import plain
 
@@ -289,3 +290,15 @@ def test_functions_take_the_parameters_and_defaults_of_the_estimator():
     assert defaults == smooth_spectra.__kwdefaults__ | {"weight": "weight"}
     fitted = SpectralDensity().fit(GRAPHS)
     assert spectral_entropy(GRAPHS, **defaults) == fitted.entropy_
+
+
+def test_a_graph_that_another_thread_is_solving_still_gets_its_spectrum():
+    graphs, solver = Gilbert().sample(30, 0.3, 3, random_state=0), SpectrumSolver()
+    keys = [(solver._key(graph._csr), 0) for graph in graphs]
+    CACHE.clear()
+    with CACHE.claim(keys[:1]), CACHE.claim(keys[:2]) as free:
+        assert free == keys[1:2]
+        spectra = solver.spectra(graphs)
+    for found, graph in zip(spectra, graphs, strict=True):
+        values = np.linalg.eigvalsh(graph.adjacency.toarray()) / 30**0.5
+        np.testing.assert_allclose(found.values, values, atol=1e-12)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 from scipy.integrate import trapezoid
+from sklearn.exceptions import ConvergenceWarning
 
 from skgraphstat import (
     JSBootstrapTest,
@@ -140,3 +141,12 @@ def test_auto_takes_exact_eigenvalues_where_they_are_cheaper():
     for found, graph in zip(exact, hard, strict=True):
         values = np.linalg.eigvalsh(graph.adjacency.toarray()) / 800**0.5
         np.testing.assert_allclose(found.values, values, atol=1e-9)
+
+
+def test_an_uncertain_bandwidth_is_not_returned_in_silence():
+    # With three leaves on each node of a ring, exactly half the eigenvalues are 0.
+    graph = nx.corona_product(nx.cycle_graph(100), nx.empty_graph(3))
+    with pytest.warns(ConvergenceWarning, match="bandwidth is uncertain"):
+        spectral_entropy(graph, solver="lanczos", tol=0.05)
+    found = spectral_entropy(graph, bandwidth=0.02, solver="lanczos", tol=0.05)
+    assert found == pytest.approx(spectral_entropy(graph, bandwidth=0.02), abs=0.025)
