@@ -25,7 +25,7 @@ print(f"JS divergence {test.js_divergence_:.4f}, p = {test.pvalue_:.3f}")
 _ = plot_spectral_density(test)
 
 # %%
-# The null distribution comes from permuting the class labels within each stratum. The
+# The null distribution comes from resampling the class labels within each stratum. The
 # plot compares the observed statistic with it.
 
 _ = plot_null_distribution(test)
