@@ -16,10 +16,11 @@ base module, pandas, networkx and numba. The baseline took 1.6 s on this machine
    "Twelve inputs that exceed a limit, with memory capped at 4 GB", Each is refused within 0.11 s
    ``GridSearchCV(n_jobs=2)``, "1.6 to 1.8 times as fast as one process for random graph models, the graphical lasso, block models and ERGMs"
 
-For ``SpectralDensity`` and ``JSBootstrapTest``, ``GridSearchCV(n_jobs=2)`` is *slower* than
-one process: it runs at 0.7 times the speed on a job of 12 to 14 s. One process computes
-the spectrum of each graph once for the whole search. Two processes each compute it, and
-they take some seconds to start. Give ``n_jobs`` to these estimators instead.
+For ``SpectralDensity`` and ``JSBootstrapTest``, two processes are *slower* than one, because each
+computes every spectrum, and they take some seconds to start. Threads share the spectra.
+``python -m benchmarks.spectral.grid_search`` takes 7.6 s with one job and 8.8 s with
+``GridSearchCV(n_jobs=2)``. The same search takes 3.2 s under
+``parallel_config(backend="threading")``, and 3.5 s with ``n_jobs=2`` given to the estimator.
 
 ``NUMBA_BOUNDSCHECK=1 python -m benchmarks.odd_input`` passes 10,000 unusual graphs, tables
 and parameters to the estimators. Of these cases, 57% give finite results, and the rest

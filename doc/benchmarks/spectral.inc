@@ -23,7 +23,7 @@ accuracy table below.
    Watts-Strogatz, 500, "0.12 (1,300)", 0.72 (210), "1.7 (2,600)"
    k-regular, 500, "0.01 (13,000)", 0.66 (220), "3.0 (1,500)"
 
-The test on 2 × 50 arrays of 100 nodes takes 0.06 s, or 1.5 to 1.6 times their eigenvalues
+The test on 2 × 50 arrays of 100 nodes takes 0.04 s, or 1.6 to 1.7 times their eigenvalues
 alone. ``predict`` on 1,000 graphs of 100 nodes takes 1.0 s for estimates and 3.1 s for
 model names. ``n_jobs=2`` gives 1.9 times on densities and the test, 1.8 on an estimate at
 50,000 nodes, and 1.7 on a selection at 500.
@@ -37,10 +37,30 @@ Large graphs
    :header: Job, Result
 
    "Lanczos against exact: yeast, six models at three densities, and five trees with hubs, from 2,000 nodes", "At worst 0.014 in L1, and 0.008 in entropy"
-   "Density of a sparse graph of 5,000 nodes", 97 to 560 times faster than ``eigvalsh``
-   "A million nodes, five million edges, Gilbert", "3.3 s, or 81 of SciPy's sparse products; 0.62 GB"
-   "The same, Barabási-Albert", "18 s, or 370 products; 0.65 GB"
+   "Density of a sparse graph of 5,000 nodes", 49 to 560 times faster than ``eigvalsh``
+   "A million nodes, five million edges, Gilbert", "1.8 s, or 105 of SciPy's sparse products; 0.63 GB"
+   "The same, Barabási-Albert", "9.5 s, or 630 products; 0.66 GB"
    "Selection at 100,000 nodes, mean degree 10", "Right for all five models, in 38 to 51 s each"
+
+Features for classifiers
+~~~~~~~~~~~~~~~~~~~~~~~~
+
+``python -m benchmarks.spectral.features`` compares ``SpectralFeatures``, with its defaults, to
+GraKeL's Weisfeiler-Lehman kernel with four rounds. Both go to an SVC whose ``C`` is chosen from
+0.3, 3 and 30 by an inner three-fold search, on the same five stratified folds.
+
+.. csv-table:: Accuracy
+   :header: Method, MUTAG, ENZYMES, PROTEINS, IMDB-BINARY, NCI1, Mean
+
+   ``SpectralFeatures``, 0.857, 0.613, 0.749, 0.724, 0.847, 0.758
+   GraKeL, 0.841, 0.458, 0.757, 0.727, 0.838, 0.724
+
+Nearly all of the lead comes from ENZYMES; on the other sets the two are level.
+
+The features of NCI1's 4,110 graphs take 0.66 s, or 0.93 s from networkx objects, where GraKeL's
+kernel takes 4.6 s. A tenth of the graphs take 0.07 s. Four times as many take 4.8 s, of which
+about half is the system's time to allocate their 0.7 GB. One sparse, labelled graph of 100,000
+nodes takes 2.3 s, and the whole process 0.57 GB.
 
 Estimation and selection
 ~~~~~~~~~~~~~~~~~~~~~~~~

@@ -31,7 +31,8 @@ statGraph
    * - ``sp.anogva(graphs, model)``
      - ``parameter_test(graphs, model)``, which refuses a model that does not fit
    * - ``graph.cor.test(a, b)``
-     - ``graph_correlation(a, b)``
+     - ``graph_correlation(a, b)``; add ``time_series=False`` for R's test, which takes the pairs
+       as independent
    * - ``graph.acf(graphs)``
      - ``graph_autocorrelation(graphs)``
    * - ``graph.cem(graphs, model, k)``

@@ -113,3 +113,10 @@ def test_series_are_paired_by_their_indexes():
         graph_correlation(a[1:], b[:-1])
     with pytest.raises(ValueError, match="labels repeat"):
         graph_correlation(a.set_axis([0, 1] * 15), b.set_axis([1, 0] * 15))
+
+
+def test_short_series_match_r():
+    orders = range(1, 9), (3, 2, 1, 4, 6, 5, 8, 7)
+    a, b = ([nx.star_graph(size) for size in order] for order in orders)
+    result = graph_correlation(a, b, time_series=False)
+    assert result.pvalue == pytest.approx(0.01071429)  # cor.test in R
