@@ -38,7 +38,8 @@ fifth of the pairs unobserved (100 graphs).
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
 errors repeat that calculation on 32 simulated graphs.
 
-``python -m benchmarks.ergm.terms`` generates 1,193 formulas across the terms, operators
+``python -m benchmarks.ergm.terms`` generates 1,218 formulas across the terms, operators
 and their arguments, for undirected, directed and two-mode graphs and for a list of
-graphs. The names and values of 1,186 equal those of ``summary`` in ergm 4.12.0. The
-other seven are differences that :doc:`/from_r` lists.
+graphs. The names and values of 1,216 equal those of ``summary`` in ergm 4.12.0. The
+other two are ``ttriple`` and ``ctriple`` for a single level, where a direct count agrees
+with ours; see :doc:`/from_r`.

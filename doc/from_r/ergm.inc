@@ -54,8 +54,13 @@ with homophily count all the other levels as one more. A few statistics differ o
 
 - ``ttriple`` and ``ctriple`` with ``diff=TRUE`` and a single level count that level's
   triples. ergm adds those among the other levels.
-- The levels of ``~factor(x)`` are named by their values, and not by their codes.
-- The offsets of ``N`` come after its other statistics.
+- Text in ``nodemix(levels2="a.b")`` picks that cell. ergm recycles it as a label over
+  all the cells, and so counts every tie under that name.
+- On a list of graphs, every term is summed over the graphs, as inside ``N``. Outside
+  ``N``, ergm.multi takes them as one graph, which changes ``meandeg``, ``density``,
+  ``dsp(0)`` and the triad census.
+- The offsets of ``N`` are listed among the coefficients, each fixed at 1.
+- Names spell a number such as 100000 or 0.0001 in full, where R writes ``1e+05``.
 - ``esp``, ``nsp``, ``gwesp`` and ``gwnsp`` with ``type="RTP"`` follow their definition.
-  ergm 4.12.0 gives other values, by a
+  ergm 4.12.0 agrees with ``cache.sp = FALSE``, and otherwise gives other values, by a
   `fault in its cache <https://github.com/statnet/ergm/pull/656>`_.

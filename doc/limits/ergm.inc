@@ -15,8 +15,8 @@
      - pairs asked for × degree
      - pairs asked for
    * - ERGM formulas
-     - 100,000 characters, nested 50 deep; cycles of 8 ties; 50 million kinds of pair in
-       a filter
+     - 100,000 characters, nested 50 deep; ranges of 1,000; a million values from ``c``,
+       ``rep`` or ``matrix``; cycles of 8 ties; 50 million kinds of pair in a filter
      - for a pair, degree\ :sup:`k - 2` with ``cycle(k)``; all pairs are visited with
        ``threetrail``, a directed triad census, or stars by attribute
      - ties, again for each filter

@@ -76,7 +76,7 @@ def _on_numbers(function: Any) -> Any:
             raise TypeError  # numpy would take the extra argument as its output
         arrays = list(map(_numbers, values))
         _check_shapes(arrays)
-        result = function(*arrays, **named)
+        result = function(*arrays, **{key: _numbers(x) for key, x in named.items()})
         listed = all(isinstance(x, list) or np.isscalar(x) for x in values)
         if listed and np.ndim(result) == 1:
             return [plain(x) for x in result]
@@ -191,11 +191,9 @@ def _paste(*values: Any, sep: str = " ") -> Any:
 
 
 def _factor(x: Any, levels: Any = None) -> pd.Categorical:
-    column = x.values if isinstance(x, I) else x
-    column = pd.Series(column)
-    labels = (
-        factorize(column.dropna())[1] if levels is None else _texts(as_list(levels))
-    )
+    column = pd.Series(x.values if isinstance(x, I) else x)
+    given = factorize(column.dropna())[1] if levels is None else as_list(levels)
+    labels = list(dict.fromkeys(map(label, given)))
     codes = pd.Index(labels).get_indexer(_texts(column))
     return pd.Categorical.from_codes(codes, labels)
 
@@ -256,7 +254,9 @@ _ARITHMETIC = {
 }
 OPERATORS: dict[str, Any] = {
     **{name: _on_numbers(function) for name, function in _ARITHMETIC.items()},
-    ":": lambda a, b: _span(a, b + 1) if a <= b else _span(b, a + 1)[::-1],
+    ":": lambda a, b: (
+        _span(a, b + 1) if float(a) <= float(b) else _span(b, a + 1)[::-1]
+    ),
     "==": _equal,
     "!=": lambda left, right: np.logical_not(_equal(left, right)),
     "%in%": _is_in,

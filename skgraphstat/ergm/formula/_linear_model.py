@@ -89,4 +89,5 @@ def _distinct(effects: list[Effect]) -> list[Effect]:
     first: dict[frozenset[SyntaxTree], Effect] = {}
     for effect in effects:
         first.setdefault(frozenset(effect), effect)
+    check_width(len(first))
     return list(first.values())

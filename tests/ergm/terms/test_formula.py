@@ -26,6 +26,7 @@ from skgraphstat.ergm import (
     offset,
     statistics,
 )
+from skgraphstat.ergm.formula._functions import FUNCTIONS, OPERATORS
 from skgraphstat.ergm.terms._base import REGISTRY, as_terms
 from tests.ergm.terms.graphs import generate
 
@@ -223,6 +224,30 @@ def test_fuzzed_formulas_give_statistics_or_a_value_error():
             assert values.map(math.isfinite).all(), text
             n_valid += 1
     assert n_valid > 70
+
+
+def test_fuzzed_expressions_give_statistics_or_a_value_error():
+    rng, graph = random.Random(0), generate("undirected")
+    atoms = ["x", "g", "h", "W", "2", "-1", "1e9", "NA", "NULL", "'a'", "1:3", "c()"]
+
+    def expression(depth):
+        if not depth:
+            return rng.choice(atoms)
+        parts = [expression(rng.randrange(depth)) for _ in range(rng.choice([1, 1, 2]))]
+        if rng.random() < 0.4:
+            return f"({rng.choice(list(OPERATORS)).join(parts)})"
+        return (
+            f"{rng.choice(list(FUNCTIONS))}({rng.choice(['', 'x='])}{','.join(parts)})"
+        )
+
+    n_valid = 0
+    for _ in range(600):
+        term = rng.choice(["nodecov(~{})", "nodematch(~{})", "edgecov({})"])
+        with contextlib.suppress(ValueError):
+            values = statistics(graph, term.format(expression(2)))
+            assert values.map(math.isfinite).all()
+            n_valid += 1
+    assert n_valid > 50
 
 
 @given(st.text())

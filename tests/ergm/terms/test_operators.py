@@ -114,6 +114,11 @@ def test_an_offset_of_n_is_added_to_the_coefficient():
     np.testing.assert_allclose(model.coef_, [plain.coef_[0] + np.log(17), 1])
 
 
+def test_operators_nest_up_to_the_limit():
+    formula = "N(~" * 24 + "edges" + ")" * 24
+    assert statistics(nx.path_graph(3), formula).tolist() == [2]
+
+
 def test_each_offset_of_n_follows_its_statistic():
     graphs = graphs_of("several")
     model = LogisticERGM('N(~edges + nodefactor("g"), offset=~n)').fit(graphs)

@@ -136,7 +136,8 @@ class _CovariateSource:
             return value
         if isinstance(value, pd.DataFrame):
             return self._by_label(value.to_numpy(), value.index, value.columns)
-        if isinstance(value, np.ndarray | list | tuple) or sparse.issparse(value):
+        arrays = np.ndarray, list, tuple, pd.Series, pd.Categorical
+        if isinstance(value, arrays) or sparse.issparse(value):
             return self._by_position(value)
         if isinstance(value, Expression):
             raise ValueError("it takes a name or a matrix, with no tilde.")

@@ -13,7 +13,7 @@ from ...formula._linear_model import LinearPredictors, NamedColumns
 from ...formula._syntax import SyntaxTree, read_syntax
 from ...formula._values import CONSTANTS, Expression
 from .._attributes import TermData
-from .._base import BoundTerm, Term, as_terms, bind, expand, register
+from .._base import BoundTerm, Term, bind, register
 from .._compose import empty_by_graph, join, multiply
 from ..independent._nodes import graph_values
 from ._wrapper import TermWrapper, prefixed
@@ -54,10 +54,11 @@ class N(TermWrapper):
         return replace(model, offsets=model.offsets + given)
 
     def expand(self) -> list[Term]:
-        inner = expand(as_terms(self.formula))
+        terms = super().expand()
+        inner = [term.formula for term in terms if isinstance(term, N)]
         return [
             term.altered(_earlier=[*self._earlier, *inner[:k]])
-            for k, term in enumerate(super().expand())
+            for k, term in enumerate(terms)
         ]
 
     def wrap(self, part: BoundTerm, data: TermData) -> BoundTerm:
