@@ -121,7 +121,7 @@ class _BoundedDegrees(SpaceConstraint):
             raise ValueError("bd bounds an undirected degree by minout and maxout.")
         kinds = np.ones((network.n_nodes, 1), dtype=bool)
         if self.attribs is not None:
-            kinds = _by_node("attribs", self.attribs, network)
+            kinds = _by_node("attribs", self.attribs, data)
             if kinds.ndim != 2 or len(kinds) != network.n_nodes:
                 raise ValueError(
                     "bd needs attribs to be a boolean matrix with a row for each node. "
@@ -129,13 +129,13 @@ class _BoundedDegrees(SpaceConstraint):
                 )
         layers = ["out", "in"][: 1 + network.directed]
         least, most = (
-            np.vstack([self._bound(side + x, kinds, network) for x in layers])
+            np.vstack([self._bound(side + x, kinds, data) for x in layers])
             for side in ("min", "max")
         )
         return replace(space, bounds=DegreeBounds(kinds > 0, least, most))
 
-    def _bound(self, name: str, kinds: np.ndarray, network: ERGMNetwork) -> np.ndarray:
-        values = _by_node(name, getattr(self, name), network)
+    def _bound(self, name: str, kinds: np.ndarray, data: TermData) -> np.ndarray:
+        values = _by_node(name, getattr(self, name), data)
         values = values[:, None] if values.ndim == 1 else values
         fits = values.shape in (kinds.shape, (len(kinds), 1)) or values.size == 1
         if not fits or (values < 0).any() or (np.floor(values) < values).any():
@@ -148,17 +148,28 @@ class _BoundedDegrees(SpaceConstraint):
         return np.broadcast_to(values, kinds.shape).astype(np.int64)
 
 
-def _by_node(name: str, values: Any, network: ERGMNetwork) -> np.ndarray:
-    """Return numbers in the order of the nodes, aligning a pandas object by label."""
-    if isinstance(values, pd.Series | pd.DataFrame):
-        labels = [node for graph in network.graphs for node in graph.nodes]
+def _by_node(name: str, values: Any, data: TermData) -> np.ndarray:
+    """Return numbers in the order of the nodes.
+
+    A pandas object is aligned by its labels, and an array by those of the fitted graph.
+    """
+    graphs = data.network.graphs
+    if is_labelled := isinstance(values, pd.Series | pd.DataFrame):
+        labels = [node for graph in graphs for node in graph.nodes]
         if lacking := [node for node in labels if node not in values.index]:
             raise ValueError(f"bd finds no row of {name} for the nodes {lacking[:5]}.")
         values = values.loc[labels]
     try:
-        return np.asarray(values, dtype=float)
+        array = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise ValueError(f"bd needs numbers for {name}; got {values!r:.50}.") from None
+    if is_labelled or array.size == 1:
+        return array
+    rows, n_fitted = [], 0
+    for places, modes in map(data.fitted_rows, range(len(graphs))):
+        rows.append(n_fitted + places)
+        n_fitted += len(modes)
+    return array[np.concatenate(rows)] if len(array) == n_fitted else array
 
 
 CONSTRAINTS: dict[str, type[SpaceConstraint]] = {

@@ -33,7 +33,7 @@ def degeneracy(model: BoundERGM, *, elsewhere: bool = False) -> DegeneracyError:
         swaps = [f"{old} with {new}(0.25, fixed=TRUE)" for old, new in suspects.items()]
         remedy = f"Replace {' and '.join(swaps)}, whose effect levels off."
     else:
-        names = model.names[model.is_dependent].tolist()
+        names = model.names[model.is_dependent].tolist() or model.names.tolist()
         cause = f"The cause is among the terms {names}."
         remedy = "Use smaller fixed decays, or add attributes that explain the ties."
     finding = "the graphs that it generates are"
@@ -43,6 +43,18 @@ def degeneracy(model: BoundERGM, *, elsewhere: bool = False) -> DegeneracyError:
         f"The model is degenerate: {finding} far from the observed one. "
         f"{cause} {remedy}"
     )
+
+
+def unreached_targets(model: BoundERGM) -> DegeneracyError:
+    """Say that no coefficients were found whose mean statistics are the targets."""
+    where = " under the constraints" if model.network.space.is_constrained else ""
+    message = (
+        f"The targets for {model.names[~model.is_offset].tolist()} were not reached. "
+        f"Check that a graph on these nodes can have all of target_stats{where}."
+    )
+    if model.is_dependent.any():
+        message += f" If it can, the fault is the model's. {degeneracy(model)}"
+    return DegeneracyError(message)
 
 
 def separation(names: np.ndarray, direction: np.ndarray) -> SeparationError:

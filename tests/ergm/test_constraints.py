@@ -344,7 +344,30 @@ def test_bounds_by_node_and_by_kind_come_from_variables():
         assert (counts <= most).all(axis=None) and draw.n_edges > 60
 
 
+def test_an_array_of_bounds_keeps_the_labels_of_the_fitted_nodes():
+    most = np.array([degree + node % 2 for node, degree in KARATE.degree])
+    model = LogisticERGM("edges", "mple", constraints="bd(maxout=most)")
+    model.set_params(variables={"most": most}).fit(KARATE)
+    most[:] = 0
+    backwards = nx.empty_graph(range(33, -1, -1))
+    backwards.add_edges_from(KARATE.edges)
+    chances = model.predict_proba(Dyads(backwards, pairs=[(1, 33), (0, 33), (2, 4)]))
+    np.testing.assert_allclose(chances[:, 1], [expit(model.coef_[0]), 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("formula", "constraints", "targets"),
+    [("edges + concurrent", None, [20, 30]), ("edges", "bd(maxout=1)", [60])],
+)
+def test_targets_that_no_graph_has_are_named(formula, constraints, targets):
+    model = LogisticERGM(formula, constraints=constraints, random_state=0)
+    with pytest.raises(ValueError, match=r"not reached.*target_stats"):
+        model.fit(nx.empty_graph(100), target_stats=targets)
+
+
 def test_spaces_that_cannot_be_fitted_are_named():
+    with pytest.raises(ValueError, match=r"hold the statistics \['edges'\] constant"):
+        LogisticERGM(constraints="edges").fit(KARATE)
     model = LogisticERGM("triangle", constraints="degrees")
     with pytest.raises(ValueError, match="no graph but the observed"):
         model.fit(nx.star_graph(5))

@@ -11,7 +11,7 @@ from numpy.random import SeedSequence
 
 from ..._runtime import child_seed, single_threaded_blas
 from .._constraints import SpaceConstraint, constrain
-from .._errors import DegeneracyError
+from .._errors import DegeneracyError, unreached_targets
 from .._model import BoundERGM
 from .._network import ERGMNetwork
 from ..diagnostics._summary import trace_table
@@ -176,9 +176,13 @@ def fit_model(
             estimate = fit_mple(model, start, alpha, settings, fit_seed)
         else:
             method = "monte_carlo"
-            estimate, deviations = fit_monte_carlo(
-                model, start, settings, fit_seed, targets
-            )
+            task = model, start, settings, fit_seed, targets
+            try:
+                estimate, deviations = fit_monte_carlo(*task)
+            except DegeneracyError:
+                if targets is None:
+                    raise
+                raise unreached_targets(model) from None
     if targets is not None:
         estimate = at_targets(model, estimate, targets)
     model = model.at(estimate.theta)

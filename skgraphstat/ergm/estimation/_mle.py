@@ -52,12 +52,18 @@ def fit_monte_carlo(
     else:
         design = build_design(model, network.edges)
     start = with_constants(model, design, start)
+    held = ~start.free & ~model.is_offset & np.isfinite(start.theta)
     observed = model.load(network.edges).statistics
     if targets is None:
         start = with_extremes(model, start, _certain_extremes(model, design))
     else:
         observed = np.where(np.isnan(targets), observed, targets)
     if not start.free.any():
+        if held.any():
+            raise ValueError(
+                f"The constraints hold the statistics {model.names[held].tolist()} "
+                "constant, which leaves nothing to estimate. Add a term that can vary."
+            )
         raise ValueError(
             f"None of {model.names.tolist()} has a finite coefficient to estimate. Add "
             "a term such as edges; or, to simulate from given coefficients, use sample."
