@@ -1,6 +1,6 @@
 """The verdicts on models that are near degeneracy, over several seeds.
 
-python -m benchmarks.ergm.degeneracy [N_SEEDS]
+python -m benchmarks.ergm.degeneracy [bounds] [enumeration]
 
 On real graphs, each log-likelihood is compared with the bounds that the empty and the
 complete graph put on it. On graphs of seven nodes, each fit is compared with the exact
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import comb
 
-from benchmarks._harness import data_folder, load_graph, show
+from benchmarks._harness import data_folder, load_graph, run_parts, show
 from skgraphstat import LogisticERGM, as_graph
 from skgraphstat.ergm import statistics
 from tests.ergm import slow
@@ -69,6 +69,7 @@ def against_bounds(name, terms, n_seeds):
     observed = statistics(graph, formula)
     gaps = np.array([observed, observed - statistics(complete, formula)])
     fits = list(converged_fits(graph, formula, n_seeds))
+    print(f"{name}, {terms}: {len(fits)} converged", file=sys.stderr)
     return {
         "graph": name,
         "terms": terms,
@@ -114,10 +115,16 @@ def against_enumeration(terms, rows, counts, n_seeds):
     return {"terms": terms, "converged, by graph": str(verdicts), **dict(worst)}
 
 
-if __name__ == "__main__":
-    n_seeds = int(sys.argv[1]) if sys.argv[1:] else 10
+def bounds(n_seeds=10):
     cases = [(name, terms) for name in MODELS for terms in MODELS[name]]
     show(f"Of {n_seeds} seeds", [against_bounds(*case, n_seeds) for case in cases])
+
+
+def enumeration(n_seeds=3):
     small = count_small_graphs()
     rows = [against_enumeration(terms, *small, n_seeds) for terms in SMALL_TERMS]
     show("Worst gap from the exact estimate, on eight graphs of seven nodes", rows)
+
+
+if __name__ == "__main__":
+    run_parts(bounds, enumeration)

@@ -1,19 +1,30 @@
-"""The MPLE of a large sparse graph: time, memory, and exactness.
+"""The MPLE of a large sparse graph, and fits that are hard for their size.
 
-python -m benchmarks.ergm.scale [N_NODES]
+python -m benchmarks.ergm.scale [sparse] [hard]
+
+The hard fits take a school's friendships from R's ergm, which RSCRIPT must have.
 """
 
-import sys
+import tempfile
+from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks._harness import peak_memory, show, start, timed
+from benchmarks._harness import peak_memory, run_parts, show, timed
+from benchmarks.ergm.speed import load_directed
 from skgraphstat import LogisticERGM, as_graph
+from skgraphstat.ergm import DegeneracyError
 
 DECAY = 0.5
 FORMULA = f'edges + nodematch("a") + nodematch("b") + gwesp({DECAY}, fixed=TRUE)'
+CLOSURE = "edges + gwesp(0.25, fixed=TRUE)"
+DIXON = """edges + mutual + absdiff("grade") + nodefactor("race") + nodefactor("grade")
+    + nodefactor("sex") + nodematch("race", diff=TRUE, levels=c("B", "O", "W"))
+    + nodematch("grade", diff=TRUE) + nodematch("sex") + idegree(0:1) + odegree(0:1)
+    + gwesp(0.1, fixed=TRUE)"""
 
 
 def make_graph(n_nodes, rng):
@@ -63,12 +74,8 @@ def distance_from_exact(graph, coef):
     return abs(np.linalg.solve(information, rows.T @ (tied - pairs * fitted))).max()
 
 
-if __name__ == "__main__":
-    start()
-    rng, n_nodes = (
-        np.random.default_rng(0),
-        int(sys.argv[1]) if sys.argv[1:] else 100_000,
-    )
+def sparse(n_nodes=100_000):
+    rng = np.random.default_rng(0)
     model, rows = LogisticERGM(FORMULA, "mple").fit(make_graph(80, rng)), []
     for size in (n_nodes // 10, n_nodes):
         graph = make_graph(size, rng)
@@ -83,3 +90,47 @@ if __name__ == "__main__":
         )
         rows[-1]["distance from exact"] = distance_from_exact(graph, model.coef_)
     show(FORMULA, rows)
+
+
+def with_hub(degree):
+    graph = nx.gnm_random_graph(1000, 3000, seed=0)
+    graph.add_edges_from((0, node) for node in range(1, degree + 1))
+    return graph
+
+
+def couples(n_levels):
+    """Random ties, and a tie within every other couple."""
+    graph = nx.gnm_random_graph(2 * n_levels, 3 * n_levels, seed=0)
+    graph.add_edges_from((node, node + 1) for node in range(0, len(graph), 4))
+    nx.set_node_attributes(graph, {node: node // 2 for node in graph}, "couple")
+    return as_graph(graph)
+
+
+def outcome(graph, formula):
+    try:
+        model = LogisticERGM(formula, random_state=0).fit(graph)
+    except DegeneracyError:
+        return "degenerate"
+    return "converged" if model.converged_ else "not converged"
+
+
+def hard():
+    with tempfile.TemporaryDirectory() as folder:
+        dixon = load_directed("dixon_gwesp", Path(folder))[0]
+    cases = {
+        "no hub": (with_hub(0), CLOSURE),
+        "hub of 100": (with_hub(100), CLOSURE),
+        "hub of 999": (with_hub(999), CLOSURE),
+        "16,000 levels": (couples(16_000), 'edges + nodematch("couple")'),
+        "Dixon": (dixon, DIXON),
+    }
+    outcome(nx.karate_club_graph(), CLOSURE)  # compiles
+    rows = []
+    for name, case in cases.items():
+        seconds, verdict = timed(lambda case=case: outcome(*case))
+        rows.append({"case": name, "seconds": seconds, "outcome": verdict})
+    show("Hard fits", rows)
+
+
+if __name__ == "__main__":
+    run_parts(sparse, hard)

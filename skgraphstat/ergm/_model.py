@@ -1,6 +1,5 @@
 """A formula bound to a network, and the statistics that it computes."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from ._network import ERGMNetwork
 from .formula._arguments import as_offsets, check_width
 from .kernels._adjacency import NeighborLists, allocate
 from .kernels._change import scan_pairs
-from .kernels._components import CYCLES, ComponentTable
+from .kernels._components import CYCLES, ComponentTable, TermComponent
 from .kernels._views import ViewLayout
 from .terms._attributes import TermData
 from .terms._base import ANYWHERE, INDEPENDENT, BoundTerm, Term, bind, expand
@@ -146,24 +145,27 @@ class BoundERGM:
     def _packed(self) -> tuple[ComponentTable, ViewLayout]:
         return pack_terms(self.parts, self.network)
 
-    def program(self, without: Collection[int] = ()) -> ComponentTable:
-        """Return the kernels' table, with no components for the terms in `without`.
+    @cached_property
+    def _components(self) -> list[TermComponent]:
+        return [component for part in self.parts for component in part.components]
+
+    def program(self) -> ComponentTable:
+        """Return the kernels' table of components.
 
         The address of a user's function is valid in one process only, so it is filled
         in at each use. The table has scratch space, so threads must not share one.
         """
         packed = self._packed[0]
-        table = packed.components.copy()
-        components = [(k, c) for k, p in enumerate(self.parts) for c in p.components]
-        table["function"] = [c.function() if c.function else -1 for _, c in components]
-        kept = [k not in without for k, _ in components]
-        return packed._replace(components=table[kept], scratch=packed.scratch.copy())
+        table, components = packed.components, self._components
+        if any(c.function for c in components):
+            table = table.copy()
+            table["function"] = [c.function() if c.function else -1 for c in components]
+        return packed._replace(components=table, scratch=packed.scratch.copy())
 
     def work_per_pair(self, edges: np.ndarray) -> float:
         """Estimate the operations that one pair's change statistics take."""
         reach, n_nodes = max(part.reach for part in self.parts), self.network.n_nodes
-        components = [c for part in self.parts for c in part.components]
-        visits = 0.0
+        components, visits = self._components, 0.0
         if reach >= 2:  # the neighbours of a node's neighbours
             visits = np.square(np.bincount(edges.ravel())).sum() / n_nodes
             lengths = [c.level or 0 for c in components if c.kind == CYCLES]

@@ -45,6 +45,7 @@ _JUMP = 10  # statistics that move this many times too far show a phase transiti
 _MAX_SETBACKS = {False: 4, True: 8}
 _MAX_STALLS = 3  # costly steps that may bring the statistics little closer
 _LEAST_RADIUS = 0.02  # a search that can move no farther is pressed against a phase
+_SPARE_TIES = 1000  # past twice the observed ties; a step that gives more is undone
 _FROZEN = 1500  # sweeps of autocorrelation time, from which the chains do not mix
 _SLOW = 50  # sweeps of autocorrelation time, from which a step is costly
 _LEAST_INFORMATION = 0.02  # the least share of the information that is observed
@@ -295,6 +296,8 @@ class MonteCarloFit:
             observed = model.load(model.network.edges).statistics
         for k, proposer in enumerate(self.proposers):
             sampler = TieSampler.at(model, proposer, theta)
+            limit = int(2 * proposer.expected_ties) + _SPARE_TIES
+            sampler = replace(sampler, max_ties=min(sampler.max_ties, limit))
             chains = start_chains(proposer.start, child_seed(self.seed, self.n_iter, k))
             memory = 3.0 * sampler.sweep
             if base is not None:

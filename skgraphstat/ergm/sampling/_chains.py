@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
-from scipy import fft
+from scipy.fft import next_fast_len
 
 from ..._runtime import child_seed, interruptible_chunks, kernel_rng, parallel_map
 from .._errors import degeneracy
@@ -92,6 +93,12 @@ class TieSampler:
         """The number of steps in which each tie is proposed for removal about once."""
         return int(2 * self.proposer.expected_ties) + 10
 
+    @cached_property
+    def _computed(self) -> np.ndarray:
+        """The components whose change statistics are not in the proposer's table."""
+        tabled, parts = self.proposer.tabled, enumerate(self.model.parts)
+        return np.flatnonzero([k not in tabled for k, p in parts for _ in p.components])
+
     def edges(self, chain: TieChain) -> np.ndarray:
         return np.concatenate([self.proposer.fixed, chain.ties])
 
@@ -111,13 +118,14 @@ class TieSampler:
             state = self.model.load(edges, room=16 + 2 * len(edges) // n_nodes)
             capacity = 1 << (3 * n_ties // 2 + 128).bit_length()
             ties = np.zeros((capacity, 3), dtype=np.int64)
-            ties[:n_ties] = np.column_stack(
-                [chain.ties, self.proposer.locate(chain.ties)]
-            )
+            ties[:n_ties, :2] = chain.ties
+            ties[:n_ties, 2] = self.proposer.locate(chain.ties)
             counters[N_TIES], counters[OLDEST] = n_ties, 0
-            program = self.model.program(self.proposer.tabled)
+            program = state.program._replace(
+                components=state.program.components[self._computed]
+            )
             fixed = state.graph, program, self.moves, self.proposer.limits, self.coef
-            work = np.tile(state.statistics, 2)
+            work = np.concatenate([state.statistics, state.statistics])
             changing = ties.ravel(), counters, rng, work, draws.ravel()
             done = int(counters[STEP])
             left = n_draws * interval - done
@@ -229,30 +237,44 @@ def autocorrelation_times(draws: np.ndarray) -> np.ndarray:
     sequence estimate, bounded below by 1. Every chain is centred on the common mean, so
     chains that disagree get a long time.
     """
-    length = draws.shape[1]
-    centred = draws - draws.mean(axis=(0, 1))
-    size = fft.next_fast_len(2 * length, real=True)
-    spectrum = fft.rfft(centred, size, axis=1)
-    power = (spectrum.real**2 + spectrum.imag**2).sum(axis=0)
-    covariances = fft.irfft(power, size, axis=0)[: length - length % 2]
-    sums = np.minimum.accumulate(covariances[::2] + covariances[1::2]).clip(min=0)
-    variances = np.where(varies(draws), covariances[0], np.inf)
-    return np.maximum(2 * sums.sum(axis=0) / variances - 1, 1)
+    moving, centred = _centred(draws)
+    times = np.ones(len(moving))
+    times[moving] = _times(centred)
+    return times
 
 
 def varies(draws: np.ndarray) -> np.ndarray:
     """Return which statistics moved by more than the rounding of their running sums."""
-    flat = draws.reshape(-1, draws.shape[-1])
-    return np.ptp(flat, axis=0) > 1e-11 * np.maximum(np.abs(flat[0]), 1e-100)
+    return _centred(draws)[0]
+
+
+def _centred(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return which statistics vary, and those as (statistics, chains, draws)."""
+    series = draws.transpose(2, 0, 1).copy()  # numpy is slow along a short last axis
+    flat = series.reshape(len(series), -1)
+    sizes = np.maximum(np.abs(flat[:, 0]), 1e-100)
+    moving = flat.max(axis=1) - flat.min(axis=1) > 1e-11 * sizes
+    flat -= flat.sum(axis=1, keepdims=True) / flat.shape[1]
+    return moving, series[moving]
+
+
+def _times(centred: np.ndarray) -> np.ndarray:
+    length = centred.shape[2]
+    size = next_fast_len(2 * length, real=True)
+    spectrum = np.fft.rfft(centred, size)
+    power = (spectrum.real**2 + spectrum.imag**2).sum(axis=1)
+    lagged = np.fft.irfft(power, size)[:, : length - length % 2]
+    sums = np.minimum.accumulate(lagged[:, ::2] + lagged[:, 1::2], axis=1)
+    return np.maximum(2 * np.maximum(sums, 0).sum(axis=1) / lagged[:, 0] - 1, 1)
 
 
 def _slowest_time(draws: np.ndarray) -> float:
     """Return the longest time of any statistic, or of its residual on the others."""
-    draws = draws[..., varies(draws)]
-    if draws.shape[-1] == 0:
+    centred = _centred(draws)[1]
+    if len(centred) == 0:
         return 1.0
-    scores = (draws - draws.mean(axis=(0, 1))) / draws.std(axis=(0, 1))
-    flat = scores.reshape(-1, scores.shape[-1])
-    correlation = flat.T @ flat / len(flat) + 1e-6 * np.eye(flat.shape[1])
-    residuals = scores @ np.linalg.inv(correlation)
-    return float(autocorrelation_times(np.dstack([scores, residuals])).max())
+    scores = centred.reshape(len(centred), -1)
+    scores /= np.sqrt(np.square(scores).sum(axis=1, keepdims=True))
+    residuals = np.linalg.inv(scores @ scores.T + 1e-6 * np.eye(len(scores))) @ scores
+    series = np.concatenate([scores, residuals]).reshape(-1, *centred.shape[1:])
+    return float(_times(series).max())
