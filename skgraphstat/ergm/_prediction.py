@@ -31,7 +31,7 @@ def log_odds(
     network = ERGMNetwork.from_graphs([whole_network(view).graphs[0] for view in views])
     placed = zip(views, network.starts, strict=False)
     pairs = np.concatenate([view._rows() + start for view, start in placed])
-    model = constrain(model.on(network), constraints)
+    model = constrain(for_prediction(model, network), constraints)
     network, coef = model.network, model.natural(theta)
     if not (len(network.missing) and has_dependence(model)):
         return given_the_rest(model, coef, network.edges, pairs).clip(-FORCED, FORCED)
@@ -49,6 +49,18 @@ def log_odds(
         weights = np.where(known, 1 / expit(signs * values), 1.0)
         tied, untied = tied + weights * expit(values), untied + weights * expit(-values)
     return np.log(tied) - np.log(untied)
+
+
+def for_prediction(model: BoundERGM, network: ERGMNetwork) -> BoundERGM:
+    """Return the fitted statistics for other graphs, unless they need a position."""
+    n_fitted, n_given = len(model.network.graphs), len(network.graphs)
+    if ".NetworkID" in model.data.graph_level and n_given != n_fitted:
+        raise ValueError(
+            f"The formula uses .NetworkID, a graph's position among the {n_fitted} "
+            f"fitted ones, which is unknown for {n_given} on their own. Use a value of "
+            "G.graph in its place or, in a panel, .TimeID."
+        )
+    return model.on(network)
 
 
 def refuse_determined(network: ERGMNetwork) -> None:

@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..ergm import LogisticERGM
-from ..ergm.diagnostics._comparison import coefficients_by_model, named_fits
+from ..ergm.diagnostics._comparison import (
+    coefficients_by_model,
+    merged_terms,
+    named_fits,
+)
 from ._common import (
     BLUE,
     GREY,
@@ -84,7 +88,8 @@ def plot_ergm_coefficients(
     fits = named_fits(estimator if is_several else [estimator])
     table = coefficients_by_model(fits, level)
     # A term has one row, about which the models that have it are spread.
-    rows, terms = table.index.droplevel("model").factorize()
+    terms = merged_terms(table.index)
+    rows = terms.get_indexer(table.index.droplevel("model"))
     places = pd.Series(rows).groupby(rows).cumcount().to_numpy()
     offsets = (places - (np.bincount(rows)[rows] - 1) / 2) * _BAND / len(fits)
     table["row"] = rows + offsets

@@ -60,6 +60,13 @@ JOBS = {
         (nx.karate_club_graph(),),
         lambda fitted, X: (fitted.coef_, fitted.loglik_),
     ),
+    "temporal ergm": lambda: (
+        sg.TemporalERGM(
+            "Form(~edges + triangle) + Diss(~edges)", effective_size=50, random_state=0
+        ),
+        ([nx.gnp_random_graph(12, 0.2, seed=seed) for seed in range(3)],),
+        lambda fitted, X: (fitted.coef_, fitted.predict_proba(X)),
+    ),
 }
 
 

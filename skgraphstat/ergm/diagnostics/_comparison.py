@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    '"': r'\texttt{"}',  # the default font would print a closing quotation mark
     "[": "{[}",  # at the start of a row, these two would be options of the line break
     "*": "{*}",
 }
@@ -49,6 +51,9 @@ class ModelTable(pd.DataFrame):
     def _constructor(self) -> type["ModelTable"]:
         return ModelTable
 
+    def __repr__(self) -> str:
+        return self.to_string()  # pandas would leave out the middle models
+
     def to_latex(
         self,
         buf: Any = None,
@@ -71,6 +76,11 @@ class ModelTable(pd.DataFrame):
         -------
         str or None
         """
+        if label is not None and re.search(r"[\\{}%#~]", label):
+            raise ValueError(
+                f"A LaTeX label cannot hold any of \\{{}}%#~; got {label!r}. Use a key "
+                "such as 'tab:models'."
+            )
         n_columns = self.shape[1]
         rows = [
             " & ".join([_escape(name), *map(_as_maths, cells)]) + r" \\"
@@ -91,9 +101,9 @@ class ModelTable(pd.DataFrame):
             *rows,
             r"\bottomrule",
             r"\end{tabular}",
-            rf"\par\smallskip{{{note}}}",
+            rf"\par\smallskip{{{note}\par}}",
         ]
-        head = [] if caption is None else [rf"\caption{{{_escape(caption)}}}"]
+        head = [] if caption is None else [rf"\caption{{{_escape(caption)}}}\smallskip"]
         head += [] if label is None else [rf"\label{{{label}}}"]
         if head:
             lines = [r"\begin{table}", r"\centering", *head, *lines, r"\end{table}"]
@@ -143,7 +153,7 @@ def compare_models(models: Any, *, decimals: int = 2) -> ModelTable:
     check_number("decimals", decimals, 0, _MAX_DECIMALS, integer=True)
     fits = named_fits(models)
     cells = coefficients_by_model(fits).apply(_cell, axis=1, args=(decimals,))
-    terms = cells.index.droplevel("model").unique()
+    terms = merged_terms(cells.index)
     table = pd.DataFrame({name: cells[name].reindex(terms) for name in fits})
     facts = pd.DataFrame({name: _facts(model) for name, model in fits.items()})
     is_usual = facts.isin(["MLE", "none", "yes", ""]).all(axis=1)
@@ -183,6 +193,19 @@ def coefficients_by_model(
         tables.append(table.set_index(repeats, append=True))
     keys = pd.Index(list(fits), tupleize_cols=False)
     return pd.concat(tables, keys=keys, names=["model"])
+
+
+def merged_terms(index: pd.Index) -> pd.MultiIndex:
+    """Return each term once. A new one goes before the next that its model shares."""
+    terms: list[Any] = []
+    for _, rows in groupby(index, key=lambda row: row[0]):
+        place = len(terms)
+        for term in reversed([row[1:] for row in rows]):
+            if term in terms:
+                place = terms.index(term)
+            else:
+                terms.insert(place, term)
+    return pd.MultiIndex.from_tuples(terms, names=["term", "repeat"])
 
 
 def _cell(row: pd.Series, decimals: int) -> str:

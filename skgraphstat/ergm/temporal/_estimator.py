@@ -11,9 +11,9 @@ from ...graph import Dyads, GraphData
 from .._constraints import constrain
 from .._estimator import LogisticERGM
 from .._network import REQUIREMENTS, ERGMNetwork
-from .._prediction import mean_log_probability, observed_ties
+from .._prediction import for_prediction, mean_log_probability, observed_ties
 from ._forecast import WaveForecast
-from ._waves import as_transitions, as_wave, rewound, transition_from
+from ._waves import TIMING, as_transitions, as_wave, has_time, rewound, transition_from
 
 
 class TemporalERGM(LogisticERGM):
@@ -217,17 +217,30 @@ class TemporalERGM(LogisticERGM):
             Minus the log loss of the forecasts, so larger is better.
         """
         check_is_fitted(self)
-        steps = as_transitions(X)[0]
+        steps, last_wave = as_transitions(X)
+        if last_wave is not None:
+            self._refuse_unknown_time()
         log_odds = [self._forecast(s).log_odds(Dyads(s)._rows()) for s in steps]
         return mean_log_probability(np.concatenate(log_odds), observed_ties(steps))
 
     def _transition_from(self, wave: GraphData) -> GraphData:
         fitted = hasattr(self, "_result")
         last = self._result.model.network.graphs[-1] if fitted else None
+        if last is not None and not has_time(wave, last):
+            self._refuse_unknown_time()
         return transition_from(wave, last)
 
+    def _refuse_unknown_time(self) -> None:
+        if used := sorted(self._result.model.data.graph_level & TIMING):
+            raise ValueError(
+                f"The formula uses {' and '.join(used)}, and a wave does not say when "
+                "it was observed. Pass part of skgraphstat.ergm.transitions(waves) of "
+                "the whole panel instead, which does."
+            )
+
     def _forecast(self, step: GraphData) -> WaveForecast:
-        model = self._result.model.on(ERGMNetwork.from_graphs([rewound(step)]))
-        seed = child_seed(self._result.seed, 3)
+        network = ERGMNetwork.from_graphs([rewound(step)])
+        model = for_prediction(self._result.model, network)
         model = constrain(model, self._constraints)
+        seed = child_seed(self._result.seed, 3)
         return WaveForecast(model, self.coef_, seed, self.n_jobs)

@@ -13,6 +13,7 @@ from ...graph.convert._labels import locate
 from .._network import PREVIOUS_WAVE, REQUIREMENTS, is_transition
 
 TIME, TIME_ID, TIME_DELTA = ".Time", ".TimeID", ".TimeDelta"
+TIMING = {TIME, TIME_ID, TIME_DELTA}
 
 
 def transitions(waves: Any, *, times: Any = None) -> list[GraphData]:
@@ -89,6 +90,16 @@ def transition_from(wave: GraphData, last: GraphData | None) -> GraphData:
         TIME_DELTA: known[TIME_DELTA],
     }
     return _transition(wave, wave, timing, "The wave to start from")
+
+
+def has_time(wave: GraphData, last: GraphData) -> bool:
+    """Whether a wave states its time, or is the one in which `last` ended."""
+    if TIME_ID in wave.graph_data:
+        return True
+    rows = locate(last.nodes, wave.nodes)
+    if (rows < 0).any():
+        return False
+    return not (wave._take(rows)._csr.to_scipy() != last._csr.to_scipy()).nnz
 
 
 def rewound(transition: GraphData) -> GraphData:

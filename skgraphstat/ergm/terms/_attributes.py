@@ -63,6 +63,7 @@ class TermData:
     levels: dict[Any, Any] = field(default_factory=dict)
     variables: Mapping[str, Any] = field(default_factory=dict)
     views: list[Any] = field(default_factory=list)  # each filter, with its TieView
+    graph_level: set[str] = field(default_factory=set)  # the names that N has read
 
     def with_variables(self, variables: Mapping[str, Any]) -> "TermData":
         return replace(self, variables={**self.variables, **variables})

@@ -44,6 +44,14 @@ def test_marginal_effects(graph):
     assert_effects(model, lambda coef: mean_slopes(rows, coef))
 
 
+def test_marginal_effects_equal_those_of_statsmodels():
+    """The values are from get_margeff of a Logit, in statsmodels 0.15."""
+    model = LogisticERGM('edges + nodematch("club") + nodefactor("club")').fit(KARATE)
+    found = model.marginal_effects()[["estimate", "stderr"]][1:]
+    expected = [[0.22965287, 0.03639175], [-0.00646803, 0.01531624]]
+    np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
 def test_marginal_effects_allow_for_an_estimated_decay():
     model = LogisticERGM("edges + gwesp(0.5, fixed=FALSE)", random_state=0).fit(KARATE)
 
@@ -137,6 +145,15 @@ def test_the_table_has_each_fits_numbers(fits):
     small = float(table.iloc[2, 1].split("(")[1].rstrip(")*"))
     assert small == pytest.approx(summary["stderr"].iloc[2], rel=0.35)
     assert list(compare_models(list(fits.values())).columns) == ["Model 1", "Model 2"]
+    assert repr(compare_models([fits["#1 <null>"]] * 9)).count("-1.82") == 9
+
+
+def test_the_table_keeps_each_models_order_of_terms():
+    a, b, c = 'nodematch("club")', 'nodefactor("club")', "sociality(nodes=1)"
+    formulas = f"edges + {a}", f"edges + {b} + {a}", f"edges + {c}"
+    fits = [LogisticERGM(formula).fit(KARATE) for formula in formulas]
+    expected = [*fits[1].term_names_, fits[2].term_names_[1]]
+    assert list(compare_models(fits).index[:4]) == expected
 
 
 def test_latex_escapes_text_and_survives_editing(fits, tmp_path):
@@ -150,6 +167,8 @@ def test_latex_escapes_text_and_survives_editing(fits, tmp_path):
         "$-1.00$ (fixed) \\\\\n\\midrule\nLog-likelihood & $-226.2$ &  \\\\",
     ):
         assert line in latex
+    with pytest.raises(ValueError, match="such as 'tab:models'"):
+        table.to_latex(label="50%")
     table.to_latex(tmp_path / "table.tex")
     table.to_latex(stream := io.StringIO())
     assert (tmp_path / "table.tex").read_text() == stream.getvalue() == table.to_latex()

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit, cross_val_score
 
-from skgraphstat import Dyads, TemporalERGM, as_graph
+from skgraphstat import Dyads, LogisticERGM, TemporalERGM, as_graph
 from skgraphstat.ergm import statistics, transitions
 from tests.common import EstimatorChecks
 from tests.ergm.slow import as_data
@@ -123,6 +123,23 @@ def test_time_goes_on_in_forecasts():
     for wave, time in (waves[-1], 11), (draw, 15):
         chances = model.predict_proba(wave)[:, 1]
         np.testing.assert_allclose(chances, expit(model.coef_ @ [1, time]))
+
+
+def test_a_time_or_position_is_never_guessed():
+    waves = random_waves(12, False, count=5)
+    steps, model = transitions(waves), TemporalERGM("Cross(~edges, ~.Time)")
+    model.fit(waves[:3])
+    chance, ties = expit(model.coef_ @ [1, 4]), Dyads(waves[4]).ties
+    np.testing.assert_allclose(model.predict_proba(steps[2])[:, 1], chance)
+    assert model.score(steps[3:]) == pytest.approx(-log_loss(ties, 0 * ties + chance))
+    for method in model.score, model.predict:
+        with pytest.raises(ValueError, match="does not say when it was observed"):
+            method(waves[3:])
+    pooled = LogisticERGM("N(~edges, ~.NetworkID)").fit(waves)
+    assert len(np.unique(pooled.decision_function(waves))) == 5
+    for fitted in pooled, TemporalERGM("Cross(~edges, ~.NetworkID)").fit(waves):
+        with pytest.raises(ValueError, match="position among the"):
+            fitted.predict(waves[-1])
 
 
 def test_several_panels_share_a_model():

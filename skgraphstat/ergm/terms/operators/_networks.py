@@ -163,6 +163,7 @@ class GraphLevelValues:
     def _look_up(self, name: str) -> Any:
         network, variables = self.data.network, self.data.variables
         graphs, indexes = network.graphs, np.flatnonzero(self.kept)
+        self.data.graph_level.add(name)
         if name == ".NetworkID":
             return indexes + 1
         if not any(name in graph.graph_data for graph in graphs):
