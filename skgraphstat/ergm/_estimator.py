@@ -31,8 +31,9 @@ class LogisticERGM(ERGMReportsMixin, ClassifierMixin, FormulaEstimator):
     formula : str or terms, default="edges"
         The terms, in R's or Python's spelling, or a sum of term objects.
     method : {"auto", "mple"}, default="auto"
-        "auto" maximises the likelihood: exactly if pairs are independent, and otherwise
-        by Monte Carlo. "mple" maximises the pseudo-likelihood, which is much faster.
+        "auto" maximises the likelihood: exactly if pairs are independent or there are
+        several tiny graphs, and otherwise by Monte Carlo. "mple" maximises the
+        pseudo-likelihood, which is much faster.
     constraints : str, default=None
         Restricts the graphs that the model ranges over, as in ergm: a sum of ``edges``,
         ``degrees``, ``idegrees``, ``odegrees``, ``b1degrees``, ``b2degrees``,

@@ -218,13 +218,17 @@ class LoadedGraph:
     statistics: np.ndarray
     work_per_pair: float
 
-    def changes(self, pairs: np.ndarray) -> np.ndarray:
-        """Return each pair's change statistics, whether or not it is tied."""
+    def changes(self, pairs: np.ndarray, *, switch: bool = False) -> np.ndarray:
+        """Return each pair's change statistics, whether or not it is tied.
+
+        With `switch`, each pair in turn takes its other state, for which the graph must
+        have room. `statistics` stay those of the graph as it was loaded.
+        """
         pairs = np.require(pairs, np.int64, ["C", "W"])
         rows = np.zeros((len(pairs), self.program.n_columns))
         for batch in interruptible_chunks(len(pairs), len(pairs) * self.work_per_pair):
             flat = pairs[batch].ravel(), rows[batch].ravel()
-            scan_pairs(self.graph, self.program, *flat, False)
+            scan_pairs(self.graph, self.program, *flat, switch)
         self.model.check_finite(rows)
         return rows
 

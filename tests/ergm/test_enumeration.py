@@ -19,6 +19,8 @@ from skgraphstat.ergm.sampling._chains import (
 from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 
+pytestmark = pytest.mark.usefixtures("chains")
+
 THETA = {False: [0.2, 0.8, -0.4, 0.5], True: [-1.0, 0.8, 0.9, 0.2]}
 
 

@@ -17,6 +17,7 @@ from .._network import ERGMNetwork
 from ..diagnostics._summary import trace_table
 from ..sampling._chains import has_dependence
 from ..sampling._simulate import as_parameters
+from ._enumeration import fit_by_enumeration, is_enumerable
 from ._logistic import ERGMEstimate
 from ._mcmle import MCMLESettings
 from ._mle import fit_exactly, fit_monte_carlo
@@ -174,6 +175,8 @@ def fit_model(
                 estimate = with_stand_in_loglik(model, start)
         elif method == "mple":
             estimate = fit_mple(model, start, alpha, settings, fit_seed)
+        elif targets is None and is_enumerable(model):
+            method, estimate = "exact", fit_by_enumeration(model, start)
         else:
             method = "monte_carlo"
             task = model, start, settings, fit_seed, targets

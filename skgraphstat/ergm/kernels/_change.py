@@ -321,11 +321,11 @@ def scan_pairs(
 ) -> None:
     """Add each pair's change statistics to its row of the flat array `out`.
 
-    With `grow`, add the pairs to the graph instead, and sum their changes in one row.
+    If `out` is one row, it sums them. With `grow`, each pair then switches its state.
     """
     graph, model = as_pointers(lists), as_pointers(table)
     changes = as_pointers((out,))[0]
-    stride = 0 if grow else model.n_columns
+    stride = model.n_columns if len(out) > model.n_columns else 0
     for k in range(len(pairs) // 2):
         i, j = pairs[2 * k], pairs[2 * k + 1]
         present = contains(graph, i, j)

@@ -211,5 +211,6 @@ def _scan(
         starts = np.flatnonzero(np.diff(network.membership[pairs[:, 0]], prepend=-1))
         chunks = map(slice, starts, [*starts[1:], len(pairs)])
     for chunk in chunks:
-        scan_pairs(graph, table, pairs[chunk].ravel(), rows[chunk].ravel(), grow)
+        out = rows[chunk][:1] if grow else rows[chunk]
+        scan_pairs(graph, table, pairs[chunk].ravel(), out.ravel(), grow)
     return rows

@@ -55,7 +55,15 @@ class Enumeration:
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_estimate_draws_and_forecast(name):
+def test_tiny_waves_are_fitted_exactly(name):
+    exact = Enumeration(name)
+    model = TemporalERGM(exact.formula).fit(exact.waves)
+    found = model.coef_, model.stderr_, model.loglik_
+    np.testing.assert_allclose(np.hstack(found), np.hstack(exact.mle()), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_estimate_draws_and_forecast(name, chains):
     exact = Enumeration(name)
     theta, stderr, loglik = exact.mle()
     model = TemporalERGM(exact.formula, effective_size=4000, random_state=0)
