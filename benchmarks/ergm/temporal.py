@@ -1,0 +1,78 @@
+"""Panels against R's tergm, and many networks against ergm.multi, at their defaults.
+
+python -m benchmarks.ergm.temporal [MODEL ...]
+
+One fit by R gives both its time and its estimate. The gaps are the largest over three
+seeds of ours. RSCRIPT names an Rscript that has both packages.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks._harness import data_folder, show, start, timed
+from skgraphstat import LogisticERGM, TemporalERGM
+from tests.ergm.temporal.panels import households, sampson_waves
+
+CLOSURE = 'edges + mutual + nodematch("group") + gwesp(0.5, fixed=TRUE)'
+DATA = {
+    "waves": ("sampson_waves", sampson_waves, TemporalERGM),
+    "households": ("households", households, LogisticERGM),
+}
+MODELS = {
+    "waves_mutual": "Form(~edges + mutual) + Persist(~edges + mutual)",
+    "waves_closure": f"Form(~{CLOSURE}) + Diss(~{CLOSURE})",
+    "households_size": "N(~edges + kstar(2) + triangle, ~log(n))",
+    "households_roles": (
+        'N(~edges, ~log(n) + weekday) + N(~nodematch("role") + kstar(2) + triangle)'
+    ),
+}
+
+
+def fit_in_r(folder, formula):
+    """Return the numbers that temporal.R prints."""
+    script = Path(__file__).with_suffix(".R")
+    command = [os.environ.get("RSCRIPT", "Rscript"), script, folder, formula]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True)
+    return np.array(output.stdout.splitlines()[-1].split(), dtype=float)
+
+
+def compare(name):
+    (folder, load, estimator), formula = DATA[name.split("_")[0]], MODELS[name]
+    graphs = load(data_folder())
+    estimator(formula, effective_size=50, random_state=0).fit(graphs)  # compiles
+    fits = [
+        timed(lambda seed=seed: estimator(formula, random_state=seed).fit(graphs))
+        for seed in range(3)
+    ]
+    seconds, model = sorted(fits, key=lambda fit: fit[0])[1]
+    r = fit_in_r(data_folder() / folder, formula)
+    coef, stderr = r[4:].reshape(2, -1)
+    print(f"{name}: {model.coef_} in {seconds:.2f} s, R {r}", file=sys.stderr)
+    return {
+        "model": name,
+        "seconds": seconds,
+        "R": r[0],
+        "ratio": r[0] / seconds,
+        "coef (SEs)": max((abs(m.coef_ - coef) / stderr).max() for _, m in fits),
+        "stderr (%)": max(100 * abs(m.stderr_ / stderr - 1).max() for _, m in fits),
+        "error": (model.mc_error_ / model.stderr_).max(),
+        "R error": r[1],
+        "loglik": f"{model.loglik_:.2f} ({model.loglik_error_:.2f})",
+        "R loglik": f"{r[2]:.2f} ({r[3]:.2f})",
+    }
+
+
+def main():
+    start()
+    rows = [compare(name) for name in sys.argv[1:] or MODELS]
+    show("CPU seconds against R (ours: median of three seeds)", rows)
+    mean = np.exp(np.mean(np.log([row["ratio"] for row in rows])))
+    print(f"Geometric mean of the ratios: {mean:.1f}")
+
+
+if __name__ == "__main__":
+    main()
