@@ -1,9 +1,12 @@
 """Panels against R's tergm, and many networks against ergm.multi, at their defaults.
 
-python -m benchmarks.ergm.temporal [MODEL ...]
+python -m benchmarks.ergm.temporal [effects | MODEL ...]
 
 One fit by R gives both its time and its estimate. The gaps are the largest over three
 seeds of ours. RSCRIPT names an Rscript that has both packages.
+
+"effects" needs no R. It compares the standard errors of marginal effects with their
+standard deviation over fits to simulated data.
 """
 
 import os
@@ -11,6 +14,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
 from benchmarks._harness import data_folder, show, start, timed
@@ -66,8 +70,26 @@ def compare(name):
     }
 
 
+def effects(count=200):
+    karate = LogisticERGM('edges + nodematch("club") + gwesp(0.25, fixed=TRUE)')
+    panel, rows = TemporalERGM(MODELS["waves_mutual"]), []
+    data = nx.karate_club_graph(), sampson_waves(data_folder())
+    for model, observed in zip((karate, panel), data, strict=True):
+        model.set_params(effective_size=100, random_state=0).fit(observed)
+        draws = LogisticERGM.sample(model, count)  # for a panel, of every transition
+        tables = [model.fit(draw).marginal_effects() for draw in draws]
+        for term in model.term_names_:
+            found = np.array([t.loc[term, ["estimate", "stderr"]] for t in tables])
+            estimates, stderr = found[np.isfinite(found).all(axis=1)].T
+            ratio = np.sqrt(np.mean(stderr**2)) / estimates.std(ddof=1)
+            rows.append({"term": term, "fits": len(stderr), "ratio": ratio})
+    show("Standard errors of marginal effects, over their standard deviation", rows)
+
+
 def main():
     start()
+    if sys.argv[1:] == ["effects"]:
+        return effects()
     rows = [compare(name) for name in sys.argv[1:] or MODELS]
     show("CPU seconds against R (ours: median of three seeds)", rows)
     mean = np.exp(np.mean(np.log([row["ratio"] for row in rows])))

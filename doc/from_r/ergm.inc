@@ -46,6 +46,18 @@ Paste the formula as a string. :doc:`/methods/ergm_terms` lists the terms.
      - ``ChangeStatistics("triangle").fit_transform(Dyads(graph))``
    * - ``net[i, j] <- NA``
      - NaN in the adjacency matrix
+   * - ``gof(fit, GOF = ~dspartners + triadcensus)``
+     - ``fit.goodness_of_fit(statistics=["dsp", "triadcensus"])``
+   * - ``tergm(nets ~ Form(~edges) + Diss(~edges), estimate = "CMLE")``
+     - ``TemporalERGM("Form(~edges) + Diss(~edges)").fit(waves)``
+   * - ``stergm(nets, formation = ~a, dissolution = ~b, estimate = "CMLE")``
+     - ``TemporalERGM("Form(~a) + Persist(~b)").fit(waves)``
+   * - ``NetSeries(nets)``
+     - ``ergm.transitions(waves)``
+   * - ``texreg(list(first, second))``
+     - ``ergm.compare_models([first, second]).to_latex()``
+   * - ``ergm.AME(fit, "x")``, from ergMargins
+     - ``fit.marginal_effects()``
 
 Collinear terms are an error here, where ergm warns, and so is a model with a second
 phase that ergm's chains miss. As in ergm, ``levels=`` restricts

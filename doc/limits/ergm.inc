@@ -9,6 +9,16 @@
      - As above, and 200,000 ties; 10 million ties in a sampled graph
      - ties × degree × ``effective_size``
      - ties + distinct rows
+   * - ``LogisticERGM``, several tiny graphs
+     - 21 free pairs in a graph, and 10\ :sup:`8` states × statistics; past that, the
+       fit is by Monte Carlo
+     - 2\ :sup:`pairs` for each graph
+     - distinct states
+   * - ``TemporalERGM``
+     - As ``LogisticERGM``, for all waves but the first together; a forecast has the
+       limit of ``Dyads``
+     - As ``LogisticERGM``; a forecast takes pairs × up to 400 simulated waves
+     - ties + distinct rows; pairs, for a forecast
    * - ``Dyads``, ``ChangeStatistics``
      - 50 million pairs listed at once, or in a graph fitted on some of its pairs;
        5 × 10\ :sup:`8` entries transformed
