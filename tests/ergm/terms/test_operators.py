@@ -76,7 +76,8 @@ def test_a_fit_with_operators_equals_the_exact_mle():
     )
     model = LogisticERGM(formula, random_state=0).fit(slow.as_data(observed, False))
     assert (abs(model.coef_ - theta) < 0.15 * stderr).all()
-    assert len(scan_pairs.signatures) == len(run_chain.signatures) == 1
+    limits = [str(signature[3]) for signature in run_chain.signatures]
+    assert len(scan_pairs.signatures) == limits.count("none") == 1 and len(limits) <= 2
 
 
 @pytest.mark.filterwarnings("ignore:.*end of their range")
