@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from ..convert.tables._edge_columns import MISSING, NUMBER, SAMPLE_ROWS, kind_of
 
@@ -96,9 +97,15 @@ class TextTable:
             with contextlib.suppress(ValueError, OverflowError):
                 table = _parse(blocks, above, na_filter=bool(others), **options)
         if table is None or any(table.dtypes[i] != np.int64 for i in ids):
-            options["dtype"] = dict.fromkeys(ids, object)
             options["na_values"] |= {i: [""] for i in ids}
-            table = _parse(map(self._mended, self.blocks()), above, **options)
+            # pandas is far quicker if it finds that ids are text than if it is told.
+            told = [i for i in ids if kind_of(column(body, i)) != "text"]
+            for texts in (told, ids):
+                options["dtype"] = dict.fromkeys(texts, str)
+                table = _parse(map(self._mended, self.blocks()), above, **options)
+                if all(is_string_dtype(table[i]) for i in ids if i not in texts):
+                    break
+        assert table is not None
         for i in others:
             if table[i].dtype.kind == "O":
                 table[i] = _stripped(table[i])

@@ -267,7 +267,8 @@ def _read_delimited(
 def _read_format(
     kind: str, text: str, options: TableOptions, relation: str | int | None
 ) -> GraphData:
-    if options.names_columns:
+    directed, weight, bipartite = options.directed, options.weight, options.bipartite
+    if options.names_ends or isinstance(weight, int):
         raise ValueError(
             f"A {kind} file has no columns. Leave out source= and target=, and give "
             "weight= an attribute's name."
@@ -276,7 +277,6 @@ def _read_format(
         edges = networkx_edge_list(text)
         columns = edge_columns(list(edges), list, options, headed=True)
         return from_edge_list(edges, columns, options, typed_ids)
-    directed, weight, bipartite = options.directed, options.weight, options.bipartite
     if kind == "Pajek":
         graph, labelled = read_pajek(text, directed, weight, relation)
         graph = as_graph(graph, bipartite=bipartite)

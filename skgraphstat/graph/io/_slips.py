@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 
 from ..convert._assemble import warn
@@ -54,11 +53,10 @@ def refuse_stray_rows(ids: list[pd.Series], name_row: Callable[[int], str]) -> N
     """Refuse a repeated header, and a last row of totals or a note, among ids."""
     if not ids or ids[0].dtype.kind != "O":
         return
-    texts = [values.to_numpy(dtype=object) for values in ids]
-    repeats, last = np.flatnonzero(texts[0] == ids[0].name), texts[0][-1]
-    for row in repeats[texts[-1][repeats] == ids[-1].name][:1]:
+    repeats, last = ids[0][ids[0] == ids[0].name].index, ids[0].iloc[-1]
+    for row in repeats[ids[-1][repeats] == ids[-1].name][:1]:
         raise ValueError(f"{name_row(int(row))} repeats the header. Remove it.")
-    if SUMMARY.fullmatch(str(last)) and sum((x == last).sum() for x in texts) == 1:
+    if SUMMARY.fullmatch(str(last)) and sum((x == last).sum() for x in ids) == 1:
         raise ValueError(
             f"{name_row(len(ids[0]) - 1)} starts with {last!r}, like a sum or a note. "
             "Remove it or, if that is a node, move it away from the end."

@@ -158,6 +158,8 @@ def test_what_comes_late_in_a_file_counts(read, monkeypatch):
     assert read(f"{NUMBERS}0,9\n{2**40},7").nodes[-1] == 2**40
     graph = read(NUMBERS + "# more\n,\n007,7\n")
     assert (graph.n_edges, edge_weights(graph)[frozenset(("007", "7"))]) == (1501, 1)
+    names = NUMBERS.replace("\n", "\nv").replace(",1", ",v1") + "x,y\n007,1.0\n"
+    assert {"007", "1.0"} <= set(read(names, directed=True).nodes)
     assert read(NUMBERS + "# more\n\n2000,7").nodes[-1] == 2000
     for last, fault in [("1,2,3", "has 3 fields"), ("1,", "has a blank end")]:
         with pytest.raises(ValueError, match=f"Line 1,504 {fault}"):

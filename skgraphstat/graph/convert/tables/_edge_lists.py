@@ -178,13 +178,18 @@ def _encode(
         encoded = encode_integers(sources.to_numpy(), targets.to_numpy())
         if encoded is not None:
             return encoded
-    ends = [end.to_numpy() for end in (sources, targets)]
-    if {end.dtype.kind for end in ends} not in ({"i"}, {"u"}, {"f"}):
-        ends = [end.to_numpy(dtype=object) for end in (sources, targets)]
-    try:
-        codes, ids = pd.factorize(np.concatenate(ends))
-    except TypeError as error:
-        raise TypeError(f"Node ids must be numbers or text ({error}).") from None
+    if isinstance(sources.dtype, pd.StringDtype) and sources.dtype == targets.dtype:
+        # Text that Arrow stores is numbered without a Python object for each cell.
+        codes, ids = pd.concat([sources, targets]).array.factorize()
+        ids = ids.to_numpy(dtype=object)
+    else:
+        ends = [end.to_numpy() for end in (sources, targets)]
+        if {end.dtype.kind for end in ends} not in ({"i"}, {"u"}, {"f"}):
+            ends = [end.to_numpy(dtype=object) for end in (sources, targets)]
+        try:
+            codes, ids = pd.factorize(np.concatenate(ends))
+        except TypeError as error:
+            raise TypeError(f"Node ids must be numbers or text ({error}).") from None
     rows, labels = _sorted_labels(pd.Index(ids, ids.dtype, tupleize_cols=False), tidy)
     codes = np.append(rows, np.int32(-1))[codes]  # a missing value's code is -1 too
     return codes[: len(sources)], codes[len(sources) :], labels
