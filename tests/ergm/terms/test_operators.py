@@ -137,6 +137,7 @@ def test_each_offset_of_n_follows_its_statistic():
         ("N(~edges, ~sight)", "graph 0 has no value 'sight'. Did you mean 'site'"),
         ("N(~edges, ~n^2)", r"write I\(n\^2\)"),
         ("N(~edges, ~log(n - 4))", "not a finite number for graph 0"),
+        ("N(~edges, ~factor(site, c('p', 'q')))", "one value for each graph"),
         ("N(~edges, subset=~n)", "must be a condition"),
         ("Sum(c(~edges, ~degree(1:2)), 'a')", "equally many"),
     ],
