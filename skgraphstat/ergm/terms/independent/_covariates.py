@@ -91,9 +91,10 @@ class _CovariateSource:
 
     def entries(self, tree: SyntaxTree) -> np.ndarray:
         """Return the entries of an expression, as those of the user's matrix."""
-        matrix, modes = as_array(compute(tree, self.complete)), self.graph.modes
+        matrix = as_array(compute(tree, self.complete))
         if self.is_rectangular and matrix.shape == self.graph.shape:
-            matrix = matrix[np.ix_(modes == 0, modes == 1)]
+            first = np.asarray(self.graph.modes) == 0
+            matrix = matrix[np.ix_(first, ~first)]
         return matrix.ravel()
 
     def complete(self, name: str) -> Any:

@@ -166,7 +166,7 @@ def _mixing(
         if levels2.shape != shape:
             raise ValueError(f"a matrix for levels2 must have the shape {shape}.")
         marks = np.asarray(levels2)
-        marks = np.where(marks, "", None) if marks.dtype == bool else marks
+        marks = np.where(marks, "", np.array(None)) if marks.dtype == bool else marks
         if is_symmetric:  # either triangle may mark a cell
             marks = np.where(pd.isna(marks), marks.T, marks)
         slots, names = _pooled_cells(names, marks[a, b])
