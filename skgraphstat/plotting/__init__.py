@@ -8,6 +8,7 @@ from ._sbm import (
     plot_block_adjacency,
     plot_block_criterion,
     plot_block_degrees,
+    plot_block_hierarchy,
     plot_block_probabilities,
 )
 from ._spectral import (
@@ -21,6 +22,7 @@ __all__ = [
     "plot_block_adjacency",
     "plot_block_criterion",
     "plot_block_degrees",
+    "plot_block_hierarchy",
     "plot_block_probabilities",
     "plot_edge_intervals",
     "plot_edge_matrix",

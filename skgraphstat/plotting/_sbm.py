@@ -1,13 +1,25 @@
 """Figures of a fitted block model."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import sparse
 
 from .._runtime import RandomStateLike
 from ..graph import GraphData
 from ..sbm import SBMClusterer
-from ._common import BLUE, GREY, ORANGE, SEQUENTIAL, check_fitted, get_axes
+from ._common import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    MAX_TICK_LABELS,
+    ORANGE,
+    PALETTE,
+    SEQUENTIAL,
+    check_fitted,
+    escape,
+    get_axes,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,12 +28,15 @@ __all__ = [
     "plot_block_adjacency",
     "plot_block_criterion",
     "plot_block_degrees",
+    "plot_block_hierarchy",
     "plot_block_probabilities",
 ]
 
 # The cells along each side of the adjacency matrix. More would be smaller than a pixel.
 MAX_CELLS = 300
 MAX_ANNOTATED_BLOCKS = 12
+# A block's number is printed if it holds at least this share of the nodes.
+NAMED_SHARE = 1 / 25
 MAX_BINS = 25
 # The fitted degrees are averaged over graphs that have about this many edges in all.
 SAMPLED_EDGES, MAX_SAMPLES = 500_000, 100
@@ -62,7 +77,10 @@ def plot_block_criterion(
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.ticklabel_format(axis="y", useOffset=False)
     ax.set_xlabel("Number of blocks")
-    ax.set_ylabel(f"{estimator.criterion_.upper()} (larger is better)")
+    if estimator.criterion_ == "mdl":
+        ax.set_ylabel("Description length in nats (smaller is better)")
+    else:
+        ax.set_ylabel(f"{estimator.criterion_.upper()} (larger is better)")
     ax.legend()
     return ax
 
@@ -72,7 +90,10 @@ def plot_block_adjacency(
 ) -> "Axes":
     """Draw the adjacency matrix, with its nodes sorted by block and then by degree.
 
-    Beyond 300 nodes, a cell shows the mean of the entries that it covers.
+    A two-mode graph is drawn as its table of rows by columns, whose names are shown if
+    there are at most 40. Blocks of one group in a hierarchy are next to each other.
+    Beyond 300 nodes, a cell shows the mean of the entries that it covers. A cell whose
+    pairs are all unobserved is yellow.
 
     Parameters
     ----------
@@ -97,40 +118,111 @@ def plot_block_adjacency(
     ax = get_axes(ax, figsize=(5.5, 5))
     check_fitted(estimator, SBMClusterer)
     graph, labels = estimator.graph_, estimator.labels_
-    n_nodes, n_cells = graph.n_nodes, min(graph.n_nodes, MAX_CELLS)
-    cells = np.argsort(np.lexsort((-_degrees(graph), labels))) * n_cells // n_nodes
-    ties, widths = graph.adjacency.tocoo(), np.bincount(cells)
-    totals = np.bincount(
-        cells[ties.row] * n_cells + cells[ties.col], ties.data, minlength=n_cells**2
-    )
-    means = totals.reshape(n_cells, n_cells) / np.outer(widths, widths)
+    rows = columns = _node_order(estimator)
+    if graph.modes is not None:
+        rows, columns = (rows[graph.modes[rows] == mode] for mode in (0, 1))
+    means = _cell_means(graph, rows, columns)
     # The scale ends at a quantile, or a few dense cells would leave the rest white.
-    darkest = np.quantile(means[means > 0], 0.98) if graph.n_edges else 1
-    extent = (0, n_nodes, n_nodes, 0)
-    image = ax.imshow(means, cmap="Greys", vmin=0, vmax=darkest, extent=extent)
-    if graph.weighted or n_cells < n_nodes:
+    sizes = abs(means[np.nan_to_num(means) != 0])
+    end = np.quantile(sizes, 0.98) if len(sizes) else 1
+    image = ax.imshow(
+        means,
+        extent=(0, len(columns), len(rows), 0),
+        aspect="auto" if graph.bipartite else "equal",
+        interpolation="nearest",
+        **_colour_scale(means, end, "Greys"),
+    )
+    image.set_cmap(image.get_cmap().with_extremes(bad=PALETTE[6]))
+    if graph.weighted or means.shape != (len(rows), len(columns)):
         label = "Mean weight" if graph.weighted else "Share of pairs tied"
-        extend = "max" if means.max() > darkest else "neither"
+        beyond = (means > end).any() + 2 * (means < -end).any()
+        extend = ("neither", "max", "min", "both")[beyond]
         ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8, extend=extend)
 
-    sizes = np.bincount(labels)
-    ends = np.cumsum(sizes)
-    for draw in (ax.hlines, ax.vlines):
-        draw(ends[:-1], 0, n_nodes, color=ORANGE, linewidth=0.6)
-    named = np.flatnonzero(sizes >= n_nodes / 25)
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks((ends - sizes / 2)[named], [str(block) for block in named])
-    rows, columns = ("Senders", "Receivers") if graph.directed else ("Nodes", "Nodes")
-    ax.set(xlabel=f"{columns}, by block", ylabel=f"{rows}, by block")
+    sides = (ax.yaxis, ax.axhline, rows, 0), (ax.xaxis, ax.axvline, columns, 90)
+    for axis, draw_line, nodes, rotation in sides:
+        blocks, starts, widths = _runs(labels[nodes])
+        for start in starts[1:]:
+            draw_line(start, color=ORANGE, linewidth=0.8 if len(starts) < 30 else 0.2)
+        if graph.bipartite and len(nodes) <= MAX_TICK_LABELS:
+            names = map(escape, graph.nodes[nodes])
+            style: dict[str, Any] = {"rotation": rotation, "fontsize": "small"}
+            axis.set_ticks(np.arange(len(nodes)) + 0.5, list(names), **style)
+        else:
+            named = widths >= NAMED_SHARE * len(nodes)
+            axis.set_ticks((starts + widths / 2)[named], blocks[named].astype(str))
+    down, across = ("Senders", "Receivers") if graph.directed else ("Nodes", "Nodes")
+    if graph.bipartite:
+        down, across = "Rows", "Columns"
+    ax.set(xlabel=f"{across}, by block", ylabel=f"{down}, by block")
+    return ax
+
+
+def plot_block_hierarchy(
+    estimator: SBMClusterer, *, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the levels of a nested model, with each group above the blocks it holds.
+
+    A block's width is its number of nodes, and the nodes are in the order of
+    :func:`plot_block_adjacency`. Colours tell the largest groups apart.
+
+    Parameters
+    ----------
+    estimator : SBMClusterer
+        A block model that was fitted with ``hierarchical=True``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgraphstat import SBMClusterer
+    >>> from skgraphstat.plotting import plot_block_hierarchy
+    >>> sbm = SBMClusterer(hierarchical=True, random_state=0)
+    >>> plot_block_hierarchy(sbm.fit(nx.ring_of_cliques(8, 6))).get_ylabel()
+    'Level'
+    """
+    check_fitted(estimator, SBMClusterer)
+    if estimator.hierarchy_ is None:
+        raise ValueError("The model has no hierarchy. Fit it with hierarchical=True.")
+    ax = get_axes(ax, figsize=(8, 3.5))
+    order = _node_order(estimator)
+    levels = [labels[order] for labels in estimator.hierarchy_]
+    groups = levels[max(len(levels) - 2, 0)]
+    group_rank = np.cumsum(np.diff(groups, prepend=groups[0]) != 0)
+    light = np.array(PALETTE[:-1])  # Black would hide the numbers.
+    ticks = []
+    for height, labels in enumerate(levels):
+        blocks, starts, widths = _runs(labels)
+        is_top = 0 < height == len(levels) - 1
+        ax.broken_barh(
+            list(zip(starts, widths, strict=True)),
+            (height - 0.45, 0.9),
+            facecolors=GREY if is_top else light[group_rank[starts] % len(light)],
+            edgecolor="white",
+            linewidth=min(1, 60 / len(blocks)),
+            alpha=0.7,
+        )
+        named = widths >= NAMED_SHARE * len(order)
+        for block, middle in zip(blocks[named], (starts + widths / 2)[named], strict=True):
+            ax.text(middle, height, block, ha="center", va="center", fontsize="small")
+        ticks.append(f"{height}: {len(blocks):,} block{'s' * (len(blocks) > 1)}")
+    ax.set_yticks(range(len(levels)), ticks)
+    ax.set(xlim=(0, len(order)), xlabel="Nodes, by block", ylabel="Level")
     return ax
 
 
 def plot_block_probabilities(
     estimator: SBMClusterer, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """Draw the probability of a tie, or its mean count, within and between blocks.
+    """Draw the probability of a tie, or its mean weight, within and between blocks.
 
     This is ``estimator.connectivity_``. Up to 12 blocks, the values are printed too.
+    For a two-mode graph it shows the blocks of rows by those of columns.
 
     Parameters
     ----------
@@ -154,28 +246,39 @@ def plot_block_probabilities(
     """
     ax = get_axes(ax, figsize=(6, 5))
     check_fitted(estimator, SBMClusterer)
-    values = estimator.connectivity_
-    largest = values.max() or 1
-    image = ax.imshow(values, cmap=SEQUENTIAL, vmin=0, vmax=largest)
-    counts = estimator.distribution == "poisson"
-    label = "Mean count" if counts else "Probability of a tie"
+    graph, labels = estimator.graph_, estimator.labels_
+    rows = columns = np.arange(estimator.n_clusters_)
+    if graph.modes is not None:
+        rows, columns = (np.unique(labels[graph.modes == mode]) for mode in (0, 1))
+    values = estimator.connectivity_[np.ix_(rows, columns)]
+    largest = abs(values).max() or 1
+    extent = columns[0] - 0.5, columns[-1] + 0.5, rows[-1] + 0.5, -0.5
+    image = ax.imshow(
+        values, extent=extent, **_colour_scale(values, largest, SEQUENTIAL)
+    )
+    label = estimator._model.distribution.mean_label
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
-    if len(values) <= MAX_ANNOTATED_BLOCKS:
+    if max(values.shape) <= MAX_ANNOTATED_BLOCKS:
         decimals = max(0, 1 - int(np.floor(np.log10(0.999 * largest))))
+        style = f".{decimals}f" if decimals < 4 and largest < 1e5 else ".1e"
         for (row, column), value in np.ndenumerate(values):
+            red, green, blue, _ = image.to_rgba(value)
             ax.text(
-                column,
+                columns[column],
                 row,
-                f"{value:.{decimals}f}" if decimals < 4 else f"{value:.1e}",
-                color="black" if value > 0.6 * largest else "white",
-                fontsize="x-small" if len(values) > 6 else "medium",
+                f"{value:z{style}}",
+                color="black" if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else "white",
+                fontsize="x-small" if max(values.shape) > 6 else "medium",
                 horizontalalignment="center",
                 verticalalignment="center",
             )
     ax.locator_params(integer=True, nbins=MAX_ANNOTATED_BLOCKS + 1, min_n_ticks=1)
-    directed = estimator.graph_.directed
-    ax.set_xlabel("Receiving block" if directed else "Block")
-    ax.set_ylabel("Sending block" if directed else "Block")
+    if graph.bipartite:
+        ax.set(xlabel="Block of columns", ylabel="Block of rows")
+    elif graph.directed:
+        ax.set(xlabel="Receiving block", ylabel="Sending block")
+    else:
+        ax.set(xlabel="Block", ylabel="Block")
     return ax
 
 
@@ -188,7 +291,8 @@ def plot_block_degrees(
     """Compare the observed degrees with those of graphs drawn from the model.
 
     If the observed degrees have the longer tail, try ``degree_corrected=True``. A
-    node's degree is the total weight of the ties that it sends and receives.
+    node's degree is the total weight of the ties that it sends and receives, in the
+    pairs that were observed.
 
     Parameters
     ----------
@@ -217,10 +321,14 @@ def plot_block_degrees(
     graph = estimator.graph_
     n_samples = min(1 + SAMPLED_EDGES // (graph.n_edges + graph.n_nodes), MAX_SAMPLES)
     samples = estimator.sample(n_samples, random_state=random_state)
+    unknown = _unobserved(graph)
     observed = _degrees(graph)
-    fitted = np.concatenate([_degrees(sample) for sample in samples])
-    stop = np.floor(max(observed.max(), fitted.max())) + 1
-    if stop > MAX_BINS * (np.median(observed) + 1):  # equal bins would show one bar
+    fitted = np.concatenate([_degrees(sample, unknown) for sample in samples])
+    both = np.append(observed, fitted)
+    stop = both.max() + 1
+    if (both < 0).any() or (both != both.round()).any():
+        edges = np.histogram_bin_edges(both, MAX_BINS)
+    elif stop > MAX_BINS * (np.median(observed) + 1):  # equal bins would show one bar
         edges = np.unique(np.geomspace(1, stop + 1, MAX_BINS).round()) - 1
         ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     else:
@@ -236,6 +344,50 @@ def plot_block_degrees(
     return ax
 
 
-def _degrees(graph: GraphData) -> np.ndarray:
+def _degrees(graph: GraphData, left_out: sparse.csr_array | None = None) -> np.ndarray:
     ties = graph.adjacency
+    if left_out is not None:
+        ties = ties - ties * left_out
     return ties.sum(axis=1) + (ties.sum(axis=0) if graph.directed else 0)
+
+
+def _unobserved(graph: GraphData) -> sparse.csr_array:
+    """Return the matrix that has 1 for each unobserved pair."""
+    pairs = graph.unobserved
+    unknown = sparse.csr_array((np.ones(len(pairs)), pairs.T), graph.shape)
+    return unknown if graph.directed else unknown + unknown.T
+
+
+def _node_order(estimator: SBMClusterer) -> np.ndarray:
+    """Sort the nodes by their block on each level from the top, and then by degree."""
+    levels = estimator.hierarchy_ or [estimator.labels_]
+    return np.lexsort((-_degrees(estimator.graph_), *levels))
+
+
+def _runs(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the label, start and length of each run of equal labels."""
+    starts = np.flatnonzero(np.diff(labels, prepend=-1))
+    return labels[starts], starts, np.diff(starts, append=len(labels))
+
+
+def _cell_means(graph: GraphData, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Average the observed entries of these rows and columns over a grid of cells."""
+
+    def cells_of(nodes: np.ndarray) -> sparse.csr_array:
+        n_cells = min(len(nodes), MAX_CELLS)
+        cells = np.arange(len(nodes)) * n_cells // len(nodes)
+        shape = n_cells, graph.n_nodes
+        return sparse.csr_array((np.ones(len(nodes)), (cells, nodes)), shape)
+
+    down, across = cells_of(rows), cells_of(columns)
+    totals = (down @ graph.adjacency @ across.T).toarray()
+    n_pairs = np.outer(down.sum(axis=1), across.sum(axis=1))
+    n_pairs -= (down @ _unobserved(graph) @ across.T).toarray()
+    return totals / np.where(n_pairs > 0, n_pairs, np.nan)
+
+
+def _colour_scale(values: np.ndarray, end: float, sequential: str) -> dict[str, Any]:
+    """Return the options of `imshow`, with 0 in the middle if values are negative."""
+    if (values < 0).any():
+        return {"cmap": DIVERGING, "vmin": -end, "vmax": end}
+    return {"cmap": sequential, "vmin": 0, "vmax": end}
