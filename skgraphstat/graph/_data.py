@@ -357,11 +357,20 @@ class GraphData:
             unobserved=unobserved if self._directed else np.sort(unobserved, axis=1),
         )
 
+    def _weights_or_nan(self) -> sparse.csr_array:
+        """Return the adjacency matrix, with NaN for the unobserved pairs."""
+        pairs = self.unobserved
+        if not len(pairs):
+            return self._csr.to_scipy()
+        gaps = sparse.csr_array((np.full(len(pairs), np.nan), pairs.T), self.shape)
+        return self._csr.to_scipy() + (gaps if self._directed else gaps + gaps.T)
+
     def __getitem__(self, key: Any) -> Any:
         """Index as cross-validation does: ``graph[np.ix_(rows, columns)]``.
 
         If the rows and columns are the same distinct nodes, the result is their
-        subgraph. Otherwise it is that part of the sparse adjacency matrix.
+        subgraph. Otherwise it is that part of the sparse adjacency matrix, with NaN
+        for unobserved pairs.
         """
         if not isinstance(key, tuple) or len(key) != 2 or key[1] is Ellipsis:
             raise TypeError(
@@ -372,7 +381,7 @@ class GraphData:
         rows, columns = (np.arange(self.n_nodes)[part].ravel() for part in key)
         if np.array_equal(rows, columns) and len(np.unique(rows)) == len(rows):
             return self._take(rows)
-        return self._csr.to_scipy()[rows][:, columns]
+        return self._weights_or_nan()[rows][:, columns]
 
     def __repr__(self) -> str:
         facts = [f"{self.n_nodes:,} nodes", f"{self.n_edges:,} edges"]

@@ -208,7 +208,9 @@ def plot_block_hierarchy(
             alpha=0.7,
         )
         named = widths >= NAMED_SHARE * len(order)
-        for block, middle in zip(blocks[named], (starts + widths / 2)[named], strict=True):
+        for block, middle in zip(
+            blocks[named], (starts + widths / 2)[named], strict=True
+        ):
             ax.text(middle, height, block, ha="center", va="center", fontsize="small")
         ticks.append(f"{height}: {len(blocks):,} block{'s' * (len(blocks) > 1)}")
     ax.set_yticks(range(len(levels)), ticks)
@@ -267,7 +269,9 @@ def plot_block_probabilities(
                 columns[column],
                 row,
                 f"{value:z{style}}",
-                color="black" if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5 else "white",
+                color="black"
+                if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5
+                else "white",
                 fontsize="x-small" if max(values.shape) > 6 else "medium",
                 horizontalalignment="center",
                 verticalalignment="center",

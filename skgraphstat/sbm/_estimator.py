@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base import check_number
 from .._runtime import RandomStateLike, single_threaded_blas, spawn_seeds
 from ..graph import GraphData
+from ..graph.convert._modes import side_labels
 from ._fitted_model import FittedBlockModel
 from ._fitting import fit_block_model, warn_about
 from ._new_nodes import log_joint, read_pairs
@@ -52,9 +53,11 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     distribution : str, default="bernoulli"
         "bernoulli" takes ties as present or absent. "poisson" and "negative_binomial"
         take weights as counts, "gaussian" as a real number for every pair, and
-        "lognormal" as positive numbers on the edges of a sparse graph.
+        "lognormal" as positive numbers on the edges of a sparse graph. A warning says
+        if the weights vary more than the distribution allows.
     covariates : list of str, optional
-        Names in the graph's ``pair_data``, whose effects the blocks are adjusted for.
+        Covariates of pairs, whose effects the blocks are adjusted for. Attach their
+        matrices with ``as_graph(G, pair_data={name: matrix})``.
     weight : str or None, default="weight"
         The edge attribute that holds the weights. None ignores them.
     n_init : int or "auto", default="auto"
@@ -79,7 +82,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     labels_by_node_ : pandas.Series
         `labels_`, indexed by `nodes_`.
     row_labels_, column_labels_ : pandas.Series or None
-        In a two-mode graph, the two parts of `labels_by_node_`.
+        In a two-mode graph, the blocks of its rows and of its columns, by name. Their
+        numbers are those of `labels_`, so they index `connectivity_`.
     n_clusters_ : int
     hierarchy_ : list of ndarray, or None
         With `hierarchical`, every node's block on each level. The first is `labels_`,
@@ -231,7 +235,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
             these are the ties of new rows to the fitted columns.
         incoming : matrix of shape (n_new, n_nodes), optional
             For a directed model, the ties that each new node receives from the fitted
-            ones. Without it they are taken as unknown.
+            ones. Without it they are taken as unknown. If both tables have an index,
+            their rows are matched by it.
 
         Returns
         -------
@@ -267,12 +272,12 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         Parameters
         ----------
         pairs : sequence of (source, target), or table of shape (n_pairs, 2)
-            Node labels.
+            Node labels. In a two-mode graph, a row and a column.
 
         Returns
         -------
         ndarray of shape (n_pairs,)
-            For counts, the probability of at least one. 0 if the pair cannot be tied.
+            For counts, the probability of at least one. 0 for a node and itself.
         """
         check_is_fitted(self)
         if self._model.distribution.signed:
@@ -280,7 +285,7 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
                 "With distribution='gaussian' every pair has a weight, so a tie has no "
                 "probability. connectivity_ has the mean weight between two blocks."
             )
-        return self._model.tie_probability(read_pairs(pairs, self.nodes_))
+        return self._model.tie_probability(read_pairs(pairs, self.graph_))
 
     @overload
     def sample(self, *, random_state: RandomStateLike = None) -> GraphData: ...
@@ -330,27 +335,29 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         self.labels_by_node_ = pd.Series(self.labels_, self.nodes_, name="block")
         self.row_labels_ = self.column_labels_ = None
         if graph.modes is not None:
-            self.row_labels_ = self.labels_by_node_[graph.modes == 0]
-            self.column_labels_ = self.labels_by_node_[graph.modes == 1]
+            self.row_labels_, self.column_labels_ = (
+                pd.Series(self.labels_[graph.modes == mode], names, name="block")
+                for mode, names in enumerate(side_labels(graph.nodes, graph.modes))
+            )
         self.hierarchy_ = selection.hierarchy
         self.memberships_ = fit.memberships
         self.proportions_ = model.proportions
         self.connectivity_ = model.connectivity
         self.mean_log_weights_ = model.mean_log_weights if distribution.marked else None
-        dispersion = model.dispersion * distribution.scale * distribution.scale
+        dispersion = float(model.dispersion * distribution.scale * distribution.scale)
         self.dispersion_ = dispersion if distribution.n_dispersions else None
         self.coef_ = None if model.effects is None else model.effects.coef.copy()
         usual = np.maximum(model.mean_activity[:, self.labels_], 1e-250)
         factors = model.activity / usual if model.degree_corrected else model.activity
         self.degree_parameters_ = factors.T.copy() if graph.directed else factors.sum(0)
-        self.icl_ = selection.icl
+        self.icl_ = float(selection.icl)
         self.description_length_ = selection.description_length
         self.criterion_ = selection.criterion
         self.results_ = selection.results
         is_bound = fit.method == "mean field"
         self.lower_bounds_ = np.array(fit.history if is_bound else fit.history[-1:])
         self.n_iter_ = max(1, len(fit.history) - is_bound)
-        self.converged_ = fit.converged
+        self.converged_ = bool(fit.converged)
 
     def _log_joint(self, X: Any, incoming: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -45,6 +45,7 @@ class FittedBlockModel:
     effects: CovariateEffects | None = None
     average: PartitionAverage | None = None
     overdispersion: float | None = None  # The variance ratio of counts, if too high.
+    kurtosis: float | None = None  # The excess kurtosis of residuals, if too high.
 
     @classmethod
     def from_fit(cls, graph: GraphData, network: SBMGraph, fit: MembershipFit) -> Self:

@@ -14,7 +14,7 @@ from .inference._criteria import SBMSettings, SelectedSBM
 from .inference._description import select_by_description
 from .inference._selection import select_by_likelihood
 from .likelihoods._graph import SBMGraph
-from .likelihoods._overdispersion import overdispersion
+from .likelihoods._residuals import excess_kurtosis, overdispersion
 from .search._partition import Partition
 
 
@@ -27,7 +27,7 @@ def fit_block_model(
 ) -> tuple[FittedBlockModel, SelectedSBM]:
     """Choose the blocks, and return their model and the record of the choice."""
     network = SBMGraph.from_graph(graph, distribution, degree_corrected)
-    effects = average = excess = None
+    effects = average = excess = kurtosis = None
     if covariates:
         selection, effects = select_with_covariates(
             graph, network, covariates, settings
@@ -42,13 +42,17 @@ def fit_block_model(
         average = PartitionAverage(
             best, settings.limits.most, child_seed(settings.seed, 2)
         )
-    if distribution == "poisson" and effects is None:
-        excess = overdispersion(network, selection.labels, model.rates)
-    elif distribution == "poisson" and effects is not None:
+    labels = selection.labels
+    if distribution == "poisson" and effects is not None:
         excess = effects.overdispersion
-    return replace(
-        model, effects=effects, average=average, overdispersion=excess
-    ), selection
+    elif distribution == "poisson":
+        excess = overdispersion(network, labels, model.rates)
+    elif distribution == "gaussian":
+        kurtosis = excess_kurtosis(network, labels, model.rates)
+    elif distribution == "lognormal":
+        kurtosis = excess_kurtosis(network, labels, model.mean_marks)
+    checks = {"overdispersion": excess, "kurtosis": kurtosis}
+    return replace(model, effects=effects, average=average, **checks), selection
 
 
 def warn_about(
@@ -76,11 +80,31 @@ def warn_about(
             stacklevel=3,
         )
     if model.overdispersion is not None:
+        remedy = "Use distribution='negative_binomial'."
+        if model.effects is not None or settings.criterion == "mdl":
+            remedy = (
+                "distribution='negative_binomial' allows for that, in a flat model "
+                "without covariates or degree correction. 'bernoulli' ignores counts."
+            )
         warnings.warn(
             f"The counts are overdispersed: within blocks they vary "
-            f"{model.overdispersion:.3g} times as much as Poisson counts do, so some "
-            "blocks may only be noise. Use distribution='negative_binomial', or "
-            "'lognormal' to correct for degree as well.",
+            f"{model.overdispersion:.3g} times as much as Poisson counts do, so the "
+            f"model can take noise for blocks. {remedy}",
+            UserWarning,
+            stacklevel=3,
+        )
+    if model.kurtosis is not None and len(model.rates) > 1 + model.graph.bipartite:
+        values, remedy = "log weights", "Use 'negative_binomial' if they are counts"
+        if model.distribution.signed:
+            values = "weights"
+            remedy = (
+                "Use 'negative_binomial' for counts, and 'lognormal' for other "
+                "positive weights"
+            )
+        warnings.warn(
+            f"The {values} have heavier tails within blocks than a Gaussian "
+            f"distribution (excess kurtosis {model.kurtosis:.3g}), so some blocks may "
+            f"only fit a few extreme weights. {remedy}, or else transform the weights.",
             UserWarning,
             stacklevel=3,
         )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_array
 
-from .._base import check_graph, check_number, check_option
+from .._base import _binarize, check_graph, check_number, check_option
 from .._runtime import as_seed
 from ..graph import GraphData
 from .inference._criteria import SBMSettings
@@ -80,11 +80,16 @@ def read_graph_for(sbm: Any, X: Any) -> GraphData:
     graph = check_graph(
         X,
         weight=sbm.weight,
-        binary=sbm.distribution == "bernoulli",
         allow_directed=True,
         allow_unobserved=True,
         allow_bipartite=True,
     )
+    if sbm.distribution == "bernoulli" and graph.weighted:
+        try:
+            graph = _binarize(graph, "The graph")
+        except ValueError as error:
+            remedy = "To model the weights, use distribution='gaussian'."
+            raise ValueError(f"{error} {remedy}") from None
     DISTRIBUTIONS[sbm.distribution].check(graph._csr.weights)
     if graph.modes is not None and graph.directed:
         raise ValueError(
@@ -115,9 +120,7 @@ def settings_for(sbm: Any, graph: GraphData) -> SBMSettings:
         _refuse("hierarchical=True", chosen, "Use criterion='mdl'.")
     if criterion == "mdl" and undescribed:
         option = "hierarchical=True" if sbm.hierarchical else chosen
-        _refuse(
-            option, undescribed[0], "Fit a flat model by ICL, which is the default."
-        )
+        _refuse(option, undescribed[0], f"Leave out {option}, to choose by ICL.")
     distribution = f"distribution={sbm.distribution!r}"
     if sbm.degree_corrected and not DISTRIBUTIONS[sbm.distribution].correctable:
         _refuse(

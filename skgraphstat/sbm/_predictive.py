@@ -27,14 +27,14 @@ def log_likelihoods(
 
     `weights` are those of the ties that it sends (side 0) or receives (side -1), with
     NaN for unobserved pairs. Its degree parameter is integrated out. In a two-mode
-    model it is a row, and `weights` has a column for each fitted column.
+    model rows send and columns receive, and `weights` covers only the other mode.
     """
-    distribution, dispersion, modes = (
-        model.distribution,
-        model.dispersion,
-        model.graph.modes,
-    )
-    partners = slice(None) if modes is None else modes == 1
+    distribution, dispersion = model.distribution, model.dispersion
+    if distribution.signed and distribution.centre != 0:  # Zeros need centring too.
+        cells = weights.toarray().ravel()
+        weights = sparse.csr_array(np.ones(weights.shape))
+        weights.data = cells
+    partners = _nodes_on(model, -1 - side)
     memberships = model.memberships[partners]
     known = ~np.isnan(weights.data)
 
@@ -69,10 +69,39 @@ def log_likelihoods(
             by_partner(model.mean_marks), dispersion
         )
         result += ties @ each + entries(distribution.marks(values)) @ per_mark
-    result[:, model.block_modes == 1] = -np.inf
+    if model.graph.bipartite:
+        result[:, model.block_modes != -side] = -np.inf
     return (
         result + entries(distribution.log_base(values, dispersion)).sum(axis=1)[:, None]
     )
+
+
+def log_likelihoods_of_either_mode(
+    model: FittedBlockModel, weights: sparse.csr_array
+) -> np.ndarray:
+    """Return log P(mode, ties | block), given ties to all the nodes of both modes.
+
+    A node with a tie to a column is a row, and the reverse. One with no tie is either.
+    """
+    parts = [weights[:, _nodes_on(model, side)] for side in (-1, 0)]
+    tied = [np.diff(part.indptr) > 0 for part in parts]
+    if (tied[0] & tied[1]).any():
+        raise ValueError(
+            f"Row {(tied[0] & tied[1]).argmax()} of X has ties to both modes. For new "
+            "rows, give X one column for each fitted column."
+        )
+    result = np.full((weights.shape[0], len(model.rates)), -np.inf)
+    for mode, part in enumerate(parts):
+        share = 1 - part.shape[1] / weights.shape[1]
+        possible = ~tied[1 - mode]
+        joint = log_likelihoods(model, part, -mode) + math.log(share)
+        result[possible] = np.maximum(result, joint)[possible]
+    return result
+
+
+def _nodes_on(model: FittedBlockModel, side: int) -> np.ndarray | slice:
+    """Select the fitted nodes that can send (side 0) or receive (side -1) ties."""
+    return slice(None) if model.graph.modes is None else model.graph.modes == -side
 
 
 def _activity_prior(
@@ -81,11 +110,9 @@ def _activity_prior(
     """Return a grid of degree parameters, and their log-probabilities by block."""
     if not model.degree_corrected:
         return np.ones(1), np.zeros((1, 1))
-    alike = slice(None) if model.graph.modes is None else model.graph.modes == 0
-    logs, memberships = (
-        np.log(model.shrunk_activity(side))[alike],
-        model.memberships[alike],
-    )
+    alike = _nodes_on(model, side)
+    logs = np.log(model.shrunk_activity(side))[alike]
+    memberships = model.memberships[alike]
     shares = memberships / np.maximum(memberships.sum(axis=0), 1e-300)
     centre = logs @ shares
     variance = np.maximum(logs**2 @ shares - centre**2, LEAST_PRIOR_SCALE**2)

@@ -13,16 +13,18 @@ from .likelihoods._scores import BERNOULLI, POISSON
 
 # The limit on the nodes and edges of all the graphs that one call draws.
 MAX_SAMPLED = 2**30
+# A Gaussian sample of a sparse graph is dense. This many pairs take about 4 GB to draw.
+MAX_FILLED = 40_000_000
 
 
 def most_samples(model: FittedBlockModel) -> int:
     """Return how many graphs one call may draw."""
     graph = model.graph
     n_edges = len(FreePairs.of(graph)) if model.distribution.signed else graph.n_edges
-    if n_edges > MAX_SAMPLED:
+    if n_edges > max(MAX_FILLED, 2 * graph.n_edges):
         raise ValueError(
             f"A Gaussian sample has a weight for each of {n_edges:,} pairs, and the "
-            f"limit is {MAX_SAMPLED:,}. Fit a subgraph."
+            f"limit is {MAX_FILLED:,}. Fit a subgraph, or use 'lognormal'."
         )
     return max(1, MAX_SAMPLED // (graph.n_nodes + n_edges + 500))
 

@@ -1,11 +1,12 @@
 import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
-from skgraphstat import SBMClusterer, plotting
-from tests.sbm.planted import communities, planted
+from skgraphstat import SBMClusterer, as_graph, plotting
+from tests.sbm.planted import communities, planted, weighted
 
 PLOTS = [getattr(plotting, name) for name in plotting._sbm.__all__]
 
@@ -59,13 +60,67 @@ def test_degree_histograms_hold_every_node(tail):
     assert totals == pytest.approx([500, 500])
 
 
+def test_a_two_mode_table_is_drawn_as_rows_by_named_columns():
+    table = pd.DataFrame(
+        [[0, 1, 0, 1, 1], [1, 0, 1, 0, 0], [0, 1, 0, 1, np.nan]],
+        list("abc"),
+        list("vwxyz"),
+    )
+    model = SBMClusterer((2, 2), random_state=0).fit(as_graph(table, bipartite=True))
+    ax = plotting.plot_block_adjacency(model)
+    rows, columns = (
+        [label.get_text() for label in axis.get_ticklabels()]
+        for axis in (ax.yaxis, ax.xaxis)
+    )
+    assert rows == list("acb")
+    image = ax.images[0].get_array().filled(np.nan)
+    np.testing.assert_array_equal(image, table.loc[rows, columns])
+    image = plotting.plot_block_probabilities(model).images[0].get_array()
+    np.testing.assert_array_equal(image, model.connectivity_[:2, 2:])
+
+
+def test_signed_weights_are_drawn_around_zero():
+    weights = -weighted("gaussian", [20, 20], 2, 0)[0] / 1000
+    model = SBMClusterer(distribution="gaussian", random_state=0).fit(weights)
+    for plot in (plotting.plot_block_adjacency, plotting.plot_block_probabilities):
+        low, high = plot(model).images[0].get_clim()
+        assert -low == high > 0.001
+    totals = [p.get_data().values for p in plotting.plot_block_degrees(model).patches]
+    assert np.sum(totals, axis=1) == pytest.approx([40, 40])
+    assert np.max(totals) < 20
+
+
+def test_the_hierarchy_has_a_bar_for_each_block_under_its_group():
+    model = SBMClusterer(hierarchical=True, random_state=0).fit(
+        nx.ring_of_cliques(12, 8)
+    )
+    bars = plotting.plot_block_hierarchy(model).collections
+    assert len(bars) == len(model.hierarchy_) > 1
+    finer = None
+    for level, labels in zip(bars, model.hierarchy_, strict=True):
+        boxes = [path.get_extents() for path in level.get_paths()]
+        assert sorted(box.width for box in boxes) == sorted(np.bincount(labels))
+        starts = {box.x0 for box in boxes}
+        assert finer is None or starts <= finer
+        finer = starts
+    assert "smaller is better" in plotting.plot_block_criterion(model).get_ylabel()
+
+
+def test_a_flat_model_has_no_hierarchy(model):
+    with pytest.raises(ValueError, match="hierarchical=True"):
+        plotting.plot_block_hierarchy(model)
+
+
+@pytest.mark.filterwarnings("ignore:The counts are overdispersed")
 @pytest.mark.parametrize("plot", PLOTS)
 @pytest.mark.parametrize(
     "graph", [nx.empty_graph(1), nx.complete_graph(5), nx.karate_club_graph()]
 )
 def test_odd_fits_render_on_the_given_axes(plot, graph):
     figure, ax = plt.subplots()
-    assert plot(SBMClusterer(distribution="poisson").fit(graph), ax=ax) is ax
+    nested = plot is plotting.plot_block_hierarchy
+    model = SBMClusterer(distribution="poisson", hierarchical=nested).fit(graph)
+    assert plot(model, ax=ax) is ax
     assert ax.get_xlabel()
     assert ax.get_ylabel()
     figure.canvas.draw()

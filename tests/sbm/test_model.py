@@ -101,9 +101,9 @@ def test_new_nodes_are_matched_by_label():
     np.testing.assert_array_equal(model.predict(table.iloc[:30, ::-1]), predicted)
     whole = nx.from_pandas_adjacency(table)
     np.testing.assert_array_equal(model.predict(whole)[:30], predicted)
-    with pytest.raises(ValueError, match="'n149', are not in the graph"):
+    with pytest.raises(ValueError, match="'n149' is not among the graph's nodes"):
         model.predict(whole.subgraph(names[:-1]))
-    with pytest.raises(ValueError, match="'n149', are not among the columns"):
+    with pytest.raises(ValueError, match="'n149' is not among the columns"):
         model.predict(table.iloc[:30, 29:-1])
     with pytest.raises(ValueError, match="a column for each fitted node"):
         model.predict(np.ones((2, 150)))

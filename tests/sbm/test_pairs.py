@@ -6,11 +6,12 @@ import pytest
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, log_loss, roc_auc_score
+from sklearn.model_selection import KFold, cross_val_score
 
 from skgraphstat import SBMClusterer, as_graph
 from skgraphstat.sbm.inference import _covariates
 from tests.sbm import reference
-from tests.sbm.planted import communities
+from tests.sbm.planted import communities, weighted
 
 
 def fit(graph, **parameters):
@@ -27,6 +28,25 @@ def test_unobserved_pairs_are_not_absent_ties(degree_corrected):
     for half in (0, 1):
         assert adjusted_rand_score(blocks[half::2], model.labels_[half::2]) == 1
     np.testing.assert_allclose(model.connectivity_, 0.075 + 0.35 * np.eye(2), atol=0.03)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    "distribution", ["poisson", "negative_binomial", "gaussian", "lognormal"]
+)
+def test_every_distribution_leaves_out_unobserved_pairs(distribution, directed):
+    weights, blocks = weighted(distribution, [40, 30], 3, 0, directed=directed)
+    hidden = np.triu(np.random.default_rng(0).random(weights.shape) < 0.2, 1)
+    weights[hidden if directed else hidden | hidden.T] = np.nan
+    model = fit(weights, distribution=distribution)
+    assert adjusted_rand_score(blocks, model.labels_) == 1
+    np.fill_diagonal(weights, np.nan)
+    values = np.sign(weights) if distribution == "lognormal" else weights
+    means = [
+        [np.nanmean(values[blocks == k][:, blocks == m]) for m in (0, 1)]
+        for k in (0, 1)
+    ]
+    np.testing.assert_allclose(model.connectivity_, means, atol=1e-3)
 
 
 def test_averaging_predicts_held_out_pairs_better_than_the_best_blocks(shared_graph):
@@ -89,17 +109,48 @@ def test_blocks_and_coefficients_are_recovered(distribution):
     assert again.coef_["distance"] == pytest.approx(model.coef_["distance"], abs=0.6)
 
 
-@pytest.mark.xfail(reason="Two of the three coefficients differ from R's.")
-def test_the_coefficients_are_those_of_blockmodels(shared_data):
+@pytest.fixture(scope="module")
+def trees(shared_data):
+    """Return the fungi that trees share, and the distances between the trees."""
+
     def read(name):
         return pd.read_csv(shared_data / "fungus_tree" / f"{name}.csv", index_col=0)
 
     names = ["genetic_dist", "taxonomic_dist", "geographic_dist"]
-    graph = as_graph(
-        read("shared_fungi"), pair_data={name: read(name) for name in names}
-    )
-    model = fit(graph, distribution="poisson", covariates=names, n_clusters=4)
+    return as_graph(read("shared_fungi"), pair_data={n: read(n) for n in names})
+
+
+@pytest.mark.parametrize("n_clusters", [None, 4])
+def test_the_coefficients_are_those_of_blockmodels(trees, n_clusters):
+    options = {"distribution": "poisson", "covariates": list(trees.pair_data)}
+    model = fit(trees, n_clusters=n_clusters, **options)
+    assert model.icl_ >= -1395.28  # That of the labels from blockmodels 1.1.5.
     np.testing.assert_allclose(model.coef_, [0.197, -2.055, -0.358], atol=0.15)
+
+
+def test_dense_binary_ties_get_no_more_blocks_than_their_exact_icl_asks(trees):
+    options = {"covariates": list(trees.pair_data)}
+    assert fit(trees, **options).icl_ >= fit(trees, n_clusters=3, **options).icl_ - 3
+
+
+def test_covariates_of_a_two_mode_table():
+    rng, rows, columns = np.random.default_rng(0), np.arange(60) % 2, np.arange(40) % 2
+    effort = rng.normal(size=(60, 40))
+    table = rng.poisson(np.exp(effort / 2 + (rows[:, None] == columns)))
+    graph = as_graph(table, bipartite=True, pair_data={"effort": effort})
+    model = fit(graph, distribution="poisson", covariates=["effort"])
+    assert adjusted_rand_score([*rows, *(columns + 2)], model.labels_) == 1
+    assert model.coef_["effort"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_cross_validation_does_not_score_unobserved_pairs_as_absent():
+    ties = communities(40, 2, 10, 0.9, 0)[0].toarray()
+    ties[:5, 20:] = ties[20:, :5] = np.nan
+    estimator, folds = SBMClusterer(2, random_state=0), KFold(2)
+    np.testing.assert_allclose(
+        cross_val_score(estimator, as_graph(ties), cv=folds),
+        cross_val_score(estimator, ties, cv=folds),
+    )
 
 
 def test_a_covariate_that_separates_the_ties_is_reported():

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV, KFold
 
 from skgraphstat import SBMClusterer, as_graph
 from tests.sbm import reference
@@ -57,15 +58,7 @@ def test_a_number_of_blocks_for_each_mode(pair, options):
 
 
 @pytest.mark.parametrize("degree_corrected", [False, True])
-@pytest.mark.parametrize(
-    "columns",
-    [
-        pytest.param(
-            range(90), marks=pytest.mark.xfail(reason="Numbered columns differ.")
-        ),
-        [f"c{j}" for j in range(90)],
-    ],
-)
+@pytest.mark.parametrize("columns", [range(90), [f"c{j}" for j in range(90)]])
 def test_new_rows_are_matched_to_the_columns_by_name(columns, degree_corrected):
     table = pd.DataFrame(TABLE, columns=columns)
     model = fit(table[20:], degree_corrected=degree_corrected)
@@ -75,15 +68,43 @@ def test_new_rows_are_matched_to_the_columns_by_name(columns, degree_corrected):
     whole = model.predict(as_graph(table, bipartite=True))
     np.testing.assert_array_equal(whole[:20], predicted)
     with pytest.raises(ValueError, match="each fitted column"):
+        model.predict(np.ones((1, 89)))
+    with pytest.raises(ValueError, match="ties to both modes"):
         model.predict(np.ones((1, 210)))
 
 
-def test_pairs_within_a_mode_cannot_be_tied():
-    chances = fit(TABLE).tie_probability([(0, 1), (140, 141), (0, 140), (140, 0)])
-    assert chances[0] == chances[1] == 0
-    assert (
-        chances[2] == chances[3] == pytest.approx(RATES[ROWS[0], COLUMNS[0]], abs=0.05)
-    )
+def test_an_unlabelled_table_of_another_length_keeps_its_columns():
+    model = fit(TABLE[:100])
+    whole = model.predict(as_graph(TABLE, bipartite=True))
+    np.testing.assert_array_equal(whole, model.predict(TABLE))
+
+
+def test_a_pair_is_a_row_and_a_column():
+    model = fit(TABLE)
+    chances = model.tie_probability([(0, 140), (140, 0)])
+    assert chances == pytest.approx([RATES[ROWS[0], COLUMNS[0]]] * 2, abs=0.05)
+    with pytest.raises(ValueError, match=r"Pair 1 has two nodes of one mode.*0, 140"):
+        model.tie_probability([(0, 140), (0, 1)])
+
+
+def test_rows_and_columns_that_share_ids_go_by_those_ids():
+    model = fit(pd.DataFrame(np.argwhere(TABLE), columns=["source", "target"]))
+    np.testing.assert_array_equal(model.column_labels_.loc[range(90)], COLUMNS + 4)
+    by_id, by_label = model.tie_probability([(3, 7), ((1, 7), (0, 3))])
+    assert by_id == by_label == pytest.approx(RATES[ROWS[3], COLUMNS[7]], abs=0.05)
+
+
+@pytest.mark.parametrize("degree_corrected", [False, True])
+def test_held_out_rows_and_columns_choose_the_numbers_of_blocks(degree_corrected):
+    search = GridSearchCV(
+        SBMClusterer(degree_corrected=degree_corrected, n_init=1, random_state=0),
+        {"n_clusters": [(2, 3), (4, 2), (4, 3)]},
+        cv=KFold(2, shuffle=True, random_state=0),
+        error_score="raise",
+    ).fit(as_graph(TABLE, bipartite=True))
+    assert search.best_params_ == {"n_clusters": (4, 3)}
+    model = search.best_estimator_
+    assert np.mean(model.predict(model.graph_.adjacency) == model.labels_) > 0.98
 
 
 def test_fungi_and_trees(shared_data):

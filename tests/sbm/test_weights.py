@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
-from skgraphstat import SBMClusterer
+from skgraphstat import SBMClusterer, as_graph
 from tests.sbm import reference
 from tests.sbm.planted import weighted
 
@@ -78,6 +78,7 @@ def test_the_score_is_the_mixture_likelihood(distribution):
     assert model.score(new[:, 0]) == pytest.approx(logsumexp(joint, axis=1).mean())
 
 
+@pytest.mark.filterwarnings("ignore:The weights have heavier tails")
 @pytest.mark.parametrize("distribution", ["gaussian", "lognormal"])
 @pytest.mark.parametrize("unit", [1e-150, 0.37, 1e150])
 def test_the_unit_does_not_matter(distribution, unit):
@@ -86,11 +87,15 @@ def test_the_unit_does_not_matter(distribution, unit):
     np.testing.assert_array_equal(*labels)
 
 
-@pytest.mark.xfail(reason="Sampling errors that share a node give extra blocks.")
 def test_a_correlation_matrix():
     rng, blocks = np.random.default_rng(0), np.arange(45) % 3
     table = rng.normal(size=(2000, 3))[:, blocks] + rng.normal(size=(2000, 45))
-    model = fit(np.corrcoef(table.T) - np.eye(45), "gaussian")
+    correlations = np.corrcoef(table.T) * (1 - np.eye(45))
+    # A variable's sampling errors are not independent, so ICL may divide a module.
+    assert homogeneity_score(blocks, fit(correlations, "gaussian").labels_) > 0.999
+    with pytest.raises(ValueError, match="distribution='gaussian'"):
+        fit(correlations, "bernoulli")
+    model = fit(correlations, "gaussian", n_clusters=3)
     assert adjusted_rand_score(blocks, model.labels_) == 1
     np.testing.assert_allclose(model.connectivity_, np.eye(3) / 2, atol=0.05)
     with pytest.raises(ValueError, match="every pair has a weight"):
@@ -105,3 +110,32 @@ def test_shuffled_counts_have_one_block_and_poisson_says_why_it_has_more():
     assert fit(weights, "negative_binomial").n_clusters_ == 1
     with pytest.warns(UserWarning, match="overdispersed.*negative_binomial"):
         assert fit(weights, "poisson").n_clusters_ > 1
+
+
+def test_mild_overdispersion_is_reported():
+    counts = np.triu(np.random.default_rng(0).geometric(0.75, (100, 100)) - 1, 1)
+    with pytest.warns(UserWarning, match=r"vary 1\.2\d times"):
+        fit(counts + counts.T, "poisson")
+
+
+@pytest.mark.parametrize("kind", ["undirected", "directed", "two-mode"])
+@pytest.mark.parametrize("distribution", ["gaussian", "lognormal"])
+def test_heavy_tails_are_reported_with_their_kurtosis(distribution, kind):
+    rng = np.random.default_rng(0)
+    values = rng.standard_t(3, (60, 60))
+    weights = values if distribution == "gaussian" else np.exp(values)
+    weights *= rng.choice([0, 1, np.nan], values.shape, p=[0.3, 0.6, 0.1])
+    if kind == "undirected":
+        weights = np.triu(weights) + np.triu(weights).T
+    np.fill_diagonal(weights, np.nan)
+    graph = as_graph(weights, bipartite=kind == "two-mode")
+    with pytest.warns(UserWarning, match="heavier tails.*negative_binomial") as caught:
+        model = fit(graph, distribution, n_clusters=3)
+    cells = np.ix_(model.labels_[:60], model.labels_[-60:])
+    if distribution == "gaussian":
+        residuals = weights - model.connectivity_[cells]
+    else:
+        logs = np.log(np.where(weights > 0, weights, np.nan))
+        residuals = logs - model.mean_log_weights_[cells]
+    expected = np.nanmean(residuals**4) / np.nanmean(residuals**2) ** 2 - 3
+    assert f"kurtosis {expected:.3g})" in str(caught[0].message)

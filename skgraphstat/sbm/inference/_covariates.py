@@ -8,6 +8,7 @@ are therefore refined, and compared, by the exact likelihood.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -15,11 +16,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, softmax, xlogy
 
-from ..._runtime import child_seed
+from ..._runtime import child_seed, progress, spawn_seeds
 from ...graph import GraphData
 from ...graph._pairs import FreePairs
 from ..likelihoods._graph import SBMGraph
-from ..likelihoods._overdispersion import excess_variance
 from ..likelihoods._regression import (
     inverse_link,
     log_likelihoods,
@@ -27,17 +27,22 @@ from ..likelihoods._regression import (
     read_covariates,
     rows_first,
 )
+from ..likelihoods._residuals import excess_variance
+from ..search._icl_search import ICLSearch
+from ..search._limits import BlockLimits
+from ..search._local_search import LOOKAHEAD
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
 from ._memberships import MembershipFit, order_by_size
-from ._selection import search_by_icl
 
 # Every pair is stored, and this many take about 1.5 GB.
 MAX_PAIRS = 5_000_000
-# The search is repeated with new coefficients until the ICL stops rising.
-MAX_ROUNDS = 5
-# Each round refits this many numbers of blocks exactly, on each side of the best.
-NEIGHBOURS = 2
+# The best blocks are improved under new coefficients until the ICL stops rising.
+MAX_ROUNDS = 8
+# The most blocks of the first search, which ignores the covariates. More are slower.
+PILOT_BLOCKS = 10
+# Exact refits go this many numbers of blocks past the best so far, in each direction.
+PATIENCE = 2
 MAX_REFINEMENTS = 20
 # The intercept of two blocks with no ties, or minus that of two with every tie.
 EMPTY = -40.0
@@ -153,12 +158,15 @@ class PairTable:
     def block_scores(self, fit: BlockRegression) -> np.ndarray:
         """Return each node's log-likelihood in each block, given the others' blocks."""
         modes, labels = self.network.modes, fit.labels
-        scores = np.tile(np.log(np.bincount(labels)), (len(labels), 1))
+        sizes = np.bincount(labels)
+        scores = np.tile(np.log(sizes), (len(labels), 1))
         offsets, ends = self.values @ fit.slopes, self.pairs.T
-        for own, other, intercepts in (
-            (*ends, fit.intercepts),
-            (*ends[::-1], fit.intercepts.T),
-        ):
+        # Two blocks with no ties are given half of one, and two with every tie lose as
+        # much. Otherwise one pair could bar a node from its best block.
+        half = np.log(2 * np.outer(sizes, sizes))
+        perfect = abs(fit.intercepts) == -EMPTY
+        smoothed = np.where(perfect, np.sign(fit.intercepts) * half, fit.intercepts)
+        for own, other, intercepts in ((*ends, smoothed), (*ends[::-1], smoothed.T)):
             for block, row in enumerate(intercepts):
                 predictor = row[labels[other]] + offsets
                 terms = log_likelihoods(self.ties, predictor, self.binary)
@@ -167,14 +175,19 @@ class PairTable:
         block_modes[labels] = modes
         return np.where(modes[:, None] == block_modes, scores, -np.inf)
 
-    def refine(self, fit: BlockRegression) -> BlockRegression:
-        """Move nodes to their best blocks, in smaller batches if that does not pay."""
+    def refine(
+        self, fit: BlockRegression, target: float = -math.inf
+    ) -> BlockRegression:
+        """Move nodes to their best blocks, in smaller batches if that does not pay.
+
+        It gives up if the ICL is not heading above `target`.
+        """
         batch = len(fit.labels)
         for _ in range(MAX_REFINEMENTS):
             scores = self.block_scores(fit)
             gains = scores.max(axis=1) - scores[np.arange(len(scores)), fit.labels]
             movers = np.argsort(-gains)[: min(batch, (gains > 1e-6).sum())]
-            if len(movers) == 0:
+            if len(movers) == 0 or self.icl(fit) + LOOKAHEAD * gains.sum() < target:
                 break
             labels = fit.labels.copy()
             labels[movers] = scores[movers].argmax(axis=1)
@@ -185,6 +198,24 @@ class PairTable:
             else:
                 batch = len(movers) // 2
         return fit
+
+    def memberships(self, fit: BlockRegression) -> np.ndarray:
+        """Return each node's block probabilities, of which its label's is largest."""
+        scores, own = self.block_scores(fit), (np.arange(len(fit.labels)), fit.labels)
+        scores = np.minimum(scores - scores[own][:, None], -1e-9)
+        scores[own] = 0
+        return softmax(scores, axis=1)
+
+    def effects(self, fit: BlockRegression, names: list[str]) -> CovariateEffects:
+        """Return the coefficients in the covariates' own units."""
+        coef = fit.slopes / self.scales
+        predictor = fit.intercepts[*fit.labels[self.pairs.T]] + self.values @ fit.slopes
+        means = inverse_link(predictor, self.binary)
+        return CovariateEffects(
+            pd.Series(coef, names, name="coef"),
+            fit.intercepts - self.centres @ coef,
+            excess_variance(self.ties, means, means @ means),
+        )
 
     def for_search(self, graph: GraphData, fit: BlockRegression) -> SBMGraph:
         """Return the Poisson model whose exposures carry the covariates' effects."""
@@ -208,49 +239,83 @@ def select_with_covariates(
     """Choose the blocks by ICL, and estimate the effects of the covariates `names`."""
     network = replace(network, n_covariates=len(names))
     table = PairTable.from_graph(graph, network, names)
-    best = table.regress(network.modes.astype(np.intp), np.zeros(len(names)))
-    found = {sum(best.counts): best} if settings.limits.admit(best.counts) else {}
-    for turn in range(MAX_ROUNDS):
-        before = table.icl(best) if turn else -math.inf
-        seeded = replace(settings, seed=child_seed(settings.seed, 4 + turn), n_init=1)
-        search = search_by_icl(table.for_search(graph, best), seeded)
-        likely = search.best().n_blocks
-        for partition in search.allowed():
-            if abs(partition.n_blocks - likely) <= NEIGHBOURS:
-                fit = table.regress(partition.labels.astype(np.intp), best.slopes)
-                fit = table.refine(fit) if table.binary else fit
-                known = found.get(partition.n_blocks, fit)
-                found[partition.n_blocks] = max(fit, known, key=table.icl)
-        best = max(found.values(), key=table.icl)
-        if table.icl(best) < before + 0.01 and turn + 1 >= settings.n_init:
-            break
-
-    best = table.refine(best)
+    found = _best_of_each_size(graph, table, settings)
+    best = table.refine(max(found.values(), key=table.icl))
     labels = np.argsort(order_by_size(best.labels, network.modes))[best.labels]
     best = found[sum(best.counts)] = table.regress(labels, best.slopes)
+
     results = CriteriaTable(network)
     for each in found.values():
         estimate = each.log_likelihood, "labels", each.converged
         results.add_row(each.counts, table.icl(each), *estimate)
-    scores = table.block_scores(best)
-    own = np.arange(len(labels)), labels
-    scores = np.minimum(scores - scores[own][:, None], -1e-9)
-    scores[own] = 0
-    partition, history = Partition(network, labels), [best.log_likelihood]
+    partition = Partition(network, labels)
     soft = MembershipFit(
-        softmax(scores, axis=1),
+        table.memberships(best),
         partition.tally,
         partition.law,
-        history,
+        [best.log_likelihood],
         best.converged,
         "labels",
     )
-    coef = pd.Series(best.slopes / table.scales, names, name="coef")
-    intercepts = best.intercepts - table.centres @ coef.to_numpy()
     selection = SelectedSBM(soft, labels, table.icl(best), "icl", results.to_frame())
-    predictor = (
-        best.intercepts[tuple(labels[table.pairs.T])] + table.values @ best.slopes
+    return selection, table.effects(best, names)
+
+
+def _best_of_each_size(
+    graph: GraphData, table: PairTable, settings: SBMSettings
+) -> dict[int, BlockRegression]:
+    """Alternate search and regression, and return the fits by number of blocks."""
+    network, limits = table.network, settings.limits
+    seeds = iter(
+        spawn_seeds(child_seed(settings.seed, 4), settings.n_init + MAX_ROUNDS + 1)
     )
-    means = inverse_link(predictor, table.binary)
-    excess = excess_variance(table.ties, means, means @ means)
-    return selection, CovariateEffects(coef, intercepts, excess)
+    trivial = table.regress(network.modes.astype(np.intp), np.zeros(len(table.scales)))
+    found: dict[int, BlockRegression] = {}
+
+    def refit(search: ICLSearch, n_blocks: int, slopes: np.ndarray) -> BlockRegression:
+        for fit in _refits(table, search.allowed(), n_blocks, slopes):
+            known = found.get(sum(fit.counts), fit)
+            found[sum(fit.counts)] = max(fit, known, key=table.icl)
+        return max(found.values(), key=table.icl)
+
+    # Without blocks, the slopes take up whatever the blocks have in common with the
+    # covariates, and the search may never get it back. So the first restart takes the
+    # slopes within the blocks that the ties have by themselves.
+    most = min(max(PILOT_BLOCKS, limits.fewest), network.n_nodes)
+    pilot = ICLSearch(network, BlockLimits(network.n_modes, most), next(seeds))
+    labels = pilot.climb(pilot.start()).labels.astype(np.intp)
+    starts = [table.regress(labels, trivial.slopes), trivial]
+    best = starts[0]
+    for _ in progress(range(settings.n_init), settings.verbose, "Restarts"):
+        start = starts.pop(0) if starts else best
+        search = ICLSearch(table.for_search(graph, start), limits, next(seeds))
+        search.run()
+        search.survey()
+        best = refit(search, search.best().n_blocks, start.slopes)
+
+    for _ in range(MAX_ROUNDS):
+        before, adjusted = table.icl(best), table.for_search(graph, best)
+        search = ICLSearch(adjusted, limits, next(seeds), embeddings=[])
+        search.explore(search.climb(search.settle(Partition(adjusted, best.labels))))
+        search.survey()
+        best = refit(search, sum(best.counts), best.slopes)
+        if table.icl(best) < before + 0.01:
+            break
+    return found
+
+
+def _refits(
+    table: PairTable, partitions: list[Partition], n_blocks: int, slopes: np.ndarray
+) -> Iterator[BlockRegression]:
+    """Fit partitions exactly, from `n_blocks` down and then up while the ICL rises."""
+    first = int(np.argmin([abs(each.n_blocks - n_blocks) for each in partitions]))
+    best = -math.inf
+    for path in (partitions[first::-1], partitions[first + 1 :]):
+        failures = 0
+        for partition in path:
+            fit = table.regress(partition.labels.astype(np.intp), slopes)
+            yield (fit := table.refine(fit, best) if table.binary else fit)
+            failures = 0 if table.icl(fit) > best else failures + 1
+            best = max(best, table.icl(fit))
+            if failures == PATIENCE:
+                break

@@ -166,7 +166,12 @@ class SBMGraph:
         indptr = self.rows.indptr[start : start + self.n_nodes + 1]
         entries = slice(indptr[0], indptr[-1])
         parts = self.rows.weights[TIES, entries], self.rows.indices[entries]
-        return sparse.csr_array((*parts, indptr - indptr[0]), (self.n_nodes,) * 2)
+        matrix = sparse.csr_array((*parts, indptr - indptr[0]), (self.n_nodes,) * 2)
+        if len(self.rows.weights) > HIDDEN:
+            # Hidden entries are out of order, and SciPy would sort them in place.
+            matrix = matrix.copy()
+            matrix.eliminate_zeros()
+        return matrix
 
     def n_parameters(self, counts: tuple[int, ...]) -> int:
         """Return the number of parameters, given each mode's number of blocks."""

@@ -55,10 +55,8 @@ def log_likelihoods(
     ties: np.ndarray, predictor: np.ndarray, binary: bool
 ) -> np.ndarray:
     """Return each pair's log-likelihood, without the factorial of its count."""
-    normaliser = (
-        np.logaddexp(0, predictor) if binary else inverse_link(predictor, False)
-    )
-    return ties * predictor - normaliser
+    mean = inverse_link(predictor, binary=False)
+    return ties * predictor - (np.log1p(mean) if binary else mean)
 
 
 def newton(
