@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Sized
 from functools import reduce
 from typing import Any
 
@@ -134,6 +135,8 @@ def _combine(*items: Any) -> list[Any]:
     for item in items:
         values += as_list(item)
         _check_size(len(values))
+    if any(isinstance(x, Sized) and not isinstance(x, str) for x in values):
+        raise RefusalError("can list numbers and text, but not tables or graphs.")
     return values
 
 

@@ -130,7 +130,7 @@ def _apply(tree: SyntaxTree, function: Any, given: list[Any], named: Any = None)
         reason = "is not a finite number."
     except RefusalError as error:
         reason = str(error)
-    except (ArithmeticError, LookupError, TypeError, ValueError):
+    except (ArithmeticError, LookupError, NotImplementedError, TypeError, ValueError):
         reason = (
             "has arguments of the wrong kind, number or size. Correct them, or compute "
             "it first and name the result in variables={...}."

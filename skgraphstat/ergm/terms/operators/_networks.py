@@ -154,7 +154,6 @@ class GraphLevelValues:
     def _compute(self, tree: SyntaxTree) -> pd.Series:
         values, size = self.data.compute(tree, self._look_up, "graphs"), self.kept.sum()
         values = values.values if isinstance(values, I) else values
-        values = pd.Series(values) if isinstance(values, list) else values
         if np.shape(values) not in ((), (1,), (size,)) or np.any(pd.isna(values)):
             raise ValueError(f"{tree.written(' ')} must have one value for each graph.")
         return pd.Series(
