@@ -2,8 +2,8 @@ blockmodels
 -----------
 
 blockmodels' own ICL is computed on soft memberships, and is lower than ``icl_`` would
-be for the same labels. Covariates, Gaussian weights and its latent block model for
-rectangular matrices have no counterpart.
+be for the same labels. Its multiplex and multivariate models, and Gaussian weights with
+covariates, have no counterpart.
 
 .. list-table::
    :header-rows: 1
@@ -16,6 +16,13 @@ rectangular matrices have no counterpart.
      - The same: an asymmetric matrix is directed
    * - ``BM_poisson("SBM", A)``
      - ``SBMClusterer(distribution="poisson")``
+   * - ``BM_gaussian("SBM", A)``
+     - ``SBMClusterer(distribution="gaussian")``
+   * - ``BM_bernoulli("LBM", table)``
+     - ``SBMClusterer().fit(as_graph(table, bipartite=True))``
+   * - ``BM_bernoulli_covariates("SBM", A, list(D))``, and ``BM_poisson_covariates``
+     - ``SBMClusterer(covariates=["D"]).fit(as_graph(A, pair_data={"D": D}))``, with
+       ``distribution="poisson"`` for counts
    * - ``explore_max =``, ``ncores =``
      - ``max_clusters=``, ``n_jobs=``
    * - ``m$ICL``, ``Q <- which.max(m$ICL)``
@@ -24,11 +31,20 @@ rectangular matrices have no counterpart.
      - ``sbm.memberships_``
    * - ``apply(Z, 1, which.max)``
      - ``sbm.labels_``, numbered from 0 in order of decreasing size
-   * - ``m$memberships[[Q]]$alpha``
+   * - ``colMeans(Z)``
      - ``sbm.proportions_``
-   * - ``m$model_parameters[[Q]]$pi`` or ``$lambda``
-     - ``sbm.connectivity_``
+   * - ``$Z1`` and ``$Z2`` of an LBM's memberships
+     - ``sbm.memberships_`` has them on its diagonal, rows first. ``sbm.row_labels_`` and
+       ``sbm.column_labels_`` are the likeliest blocks
+   * - ``m$model_parameters[[Q]]$pi``, ``$lambda`` or ``$mu``
+     - ``sbm.connectivity_``. For an LBM, its part from blocks of rows to blocks of columns
+   * - ``m$model_parameters[[Q]]$sigma2``
+     - ``sbm.dispersion_``
+   * - ``m$model_parameters[[Q]]$beta``
+     - ``sbm.coef_``
    * - ``m$memberships[[3]]``
      - ``SBMClusterer(n_clusters=3).fit(A)``
-   * - ``m$prediction(Q)``
+   * - ``m$prediction(Q)`` for binary ties
      - ``sbm.tie_probability(pairs)``
+   * - ``m$prediction(Q)`` for weights, without covariates
+     - ``sbm.memberships_ @ sbm.connectivity_ @ sbm.memberships_.T``
