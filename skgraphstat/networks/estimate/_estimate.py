@@ -257,11 +257,13 @@ class CorrelationEstimate:
     def row_weights(self, precision: np.ndarray, columns: Any = ...) -> np.ndarray:
         """Return how much of a known cell's worth is left in each column's residual.
 
-        `precision` inverts the `pairwise` correlations of these `columns`. The partial
-        correlation of a pair has its common rows times both weights as its sample size.
+        `precision` inverts the `pairwise` correlations of these `columns`, or is a
+        stack of such inverses. The partial correlation of a pair has its common rows
+        times both weights as its sample size.
         """
-        diagonal = np.maximum(precision.diagonal(), 1e-100)
-        share = diagonal / (diagonal + np.square(precision) @ self.noise[columns])
+        diagonal = np.maximum(precision.diagonal(axis1=-2, axis2=-1), 1e-100)
+        leaked = np.einsum("...ij,...j->...i", precision**2, self.noise[columns])
+        share = diagonal / (diagonal + leaked)
         return share * self.n_rows / np.maximum(self.n_known[columns], 1)
 
     @cached_property
@@ -282,11 +284,11 @@ class CorrelationEstimate:
             return serial
         return IncompleteVariances(self.counts, serial, self.n_rows)
 
-    def sample_sizes(self, column: int) -> np.ndarray:
-        """Return the effective number of rows that a column shares with each other."""
+    def sample_sizes(self) -> np.ndarray:
+        """Return the effective number of rows that each pair has in common."""
         if self.null_variances is None:
-            return np.full(len(self.n_known), self.n_rows)
-        variances = self.null_variances[column : column + 1, :][0]
+            return np.broadcast_to(float(self.n_rows), (len(self.n_known),) * 2)
+        variances = self.null_variances[WHOLE]
         return 1 + 1 / np.clip(variances, 1 / (self.n_rows - 1), 1)
 
     @cached_property

@@ -44,8 +44,8 @@ class GraphicalLassoNetwork(NetworkEstimator):
     Parameters
     ----------
     alpha : {"ebic", "cv", "stars", "ebicglasso"}, float or matrix, default="ebic"
-        The penalty, or how to choose it. "ebic" takes the edge set whose unpenalised
-        refit has the best extended BIC, and aims at the true graph. "cv" aims at
+        The penalty, or how to choose it. "ebic" takes the edge set that has the best
+        extended BIC once pruned and refitted, and aims at the true graph. "cv" aims at
         prediction, and keeps many more edges. "stars" takes the smallest penalty at
         which the edges are stable across subsamples. "ebicglasso" is the procedure of
         R's ``qgraph::EBICglasso``. A symmetric matrix gives each pair its own penalty:
@@ -119,6 +119,7 @@ default="auto"
     path_ : pandas.DataFrame
         After a search, one row for each penalty tried: ``alpha``, ``n_edges``, and
         ``ebic``, ``instability``, or ``mean_test_score`` and ``std_test_score``.
+        ``n_edges`` is counted before pruning.
     path_partial_correlations_ : list of scipy.sparse.csr_array
         After a search, the edges' strengths for each row of `path_`, before pruning.
     method_ : str

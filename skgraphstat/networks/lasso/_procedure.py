@@ -10,7 +10,8 @@ from ..._runtime import RandomStateLike
 from .._base import VariablePairs
 from .._linalg import SingularError
 from ._input import LassoInput, check_alphas, check_penalty_matrix, refuse_indefinite
-from ._refit import pruned_penalty, refit_or_shrink, refit_shrinkage
+from ._pruning import EdgePruner
+from ._refit import refit_or_shrink, refit_shrinkage
 from ._selection import (
     PenaltySearch,
     ScoredPath,
@@ -50,7 +51,9 @@ class LassoProcedure:
     verbose: int
 
     def run(self, sample: LassoInput) -> LassoFit:
-        search = self._search(sample) if isinstance(self.alpha, str) else None
+        solver, S, n = self.solver, sample.correlation, sample.n_independent
+        pruner = EdgePruner(S, n, self.gamma, sample.estimate) if self.prune else None
+        search = self._search(sample, pruner) if isinstance(self.alpha, str) else None
         if search is not None:
             alpha = float(search.alphas[search.best])
         elif np.ndim(self.alpha) == 0:
@@ -58,7 +61,6 @@ class LassoProcedure:
         else:
             alpha = check_penalty_matrix(self.alpha, sample)
 
-        solver, S, n = self.solver, sample.correlation, sample.n_independent
         # The fit starts afresh after a search, so that its penalty repeats it exactly.
         try:
             solution = solver.solve(S, alpha)
@@ -72,9 +74,8 @@ class LassoProcedure:
             search.edges[search.best] = edges
         if self.prune or self.refit:
             refuse_indefinite(sample, refit_shrinkage(sample.n_samples))
-        if self.prune:
-            penalty = pruned_penalty(S, alpha, edges, n, self.gamma, sample.estimate)
-            solution = solver.solve(S, penalty)
+        if pruner is not None:
+            solution = solver.solve(S, pruner.penalty(alpha, *edges[:2]))
             edges, converged = solution.edges(), converged and solution.converged
         if self.refit:
             solution, shrinkage = refit_or_shrink(solver, S, edges, sample.n_samples)
@@ -84,7 +85,7 @@ class LassoProcedure:
         pairs = VariablePairs(sources, targets, columns)
         return LassoFit(alpha, solution, pairs, search, shrinkage, converged)
 
-    def _search(self, sample: LassoInput) -> ScoredPath:
+    def _search(self, sample: LassoInput, pruner: EdgePruner | None) -> ScoredPath:
         S, estimate, n = sample.correlation, sample.estimate, sample.n_independent
         given = check_alphas(self.alphas)
         alphas = default_alphas(S, self.alpha) if given is None else given
@@ -93,7 +94,7 @@ class LassoProcedure:
         if self.alpha == "ebicglasso":
             return search.by_penalized_ebic(S, n, self.gamma)
         if estimate is None or self.alpha == "ebic":
-            return search.by_ebic(S, n, self.gamma)
+            return search.by_ebic(S, n, self.gamma, pruner)
         scores, n_rows = with_fixed_scores(estimate), estimate.n_rows
         if self.alpha == "cv":
             splits = list(check_cv(self.cv).split(estimate.table.values))

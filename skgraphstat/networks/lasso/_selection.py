@@ -14,6 +14,7 @@ from ..._stats import fisher_z
 from .._linalg import shrink
 from ..estimate._estimate import CorrelationEstimate
 from ..estimate._missing import mean_log_likelihood
+from ._pruning import EdgePruner
 from ._refit import is_supported, refit_shrinkage
 from ._solver import LassoSolution, LassoSolver, WeightedEdges
 
@@ -62,8 +63,10 @@ class PenaltySearch:
     stop_early: bool
     verbose: int
 
-    def by_ebic(self, S: np.ndarray, n_samples: float, gamma: float) -> ScoredPath:
-        """Score each edge set by the extended BIC of its unpenalised refit."""
+    def by_ebic(
+        self, S: np.ndarray, n_samples: float, gamma: float, pruner: EdgePruner | None
+    ) -> ScoredPath:
+        """Score each edge set, after any pruning, by the extended BIC of its refit."""
         solver, alphas = self.solver, self.alphas
         shrunk = shrink(S, refit_shrinkage(n_samples))
         edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
@@ -71,6 +74,7 @@ class PenaltySearch:
         noise_level = np.sqrt(np.log(len(S)) / n_samples)
         path: list[WeightedEdges] = []
         scores: list[float] = []
+        scored: dict[bytes, float] = {}
         best, converged = 0, True
         solutions = progress(solver.path(S, alphas), self.verbose, "EBIC", len(alphas))
         for step, solution in enumerate(solutions):
@@ -79,19 +83,22 @@ class PenaltySearch:
             # no refit, so such dense graphs would win for no good reason.
             if path and not is_supported(sources, targets, (n_samples - 1) / 2):
                 break
-            if path and all(map(np.array_equal, edges[:2], path[-1][:2])):
-                scores.append(scores[-1])
-            else:
+            if pruner is not None:
+                needed = pruner.needed(sources, targets)
+                sources, targets = sources[needed], targets[needed]
+            graph = np.sort(sources * len(S) + targets).tobytes()
+            if graph not in scored:
                 refit = solver.refit(shrunk, sources, targets)
                 deviance = n_samples * refit.deviance(shrunk)
-                scores.append(deviance + edge_cost * len(sources))
+                scored[graph] = deviance + edge_cost * len(sources)
                 converged &= refit.converged
+            scores.append(scored[graph])
             path.append(edges)
             converged &= solution.converged
             # A tie goes to the smaller penalty, which shrinks the same edges less.
             best = step if scores[step] <= scores[best] else best
-            past_best = step - best >= _PATIENCE and alphas[step] < noise_level
-            if self.stop_early and past_best:
+            past_best = step - np.argmin(scores) >= _PATIENCE
+            if self.stop_early and past_best and alphas[step] < noise_level:
                 break
         return ScoredPath(alphas[: len(path)], path, {"ebic": scores}, best, converged)
 

@@ -211,6 +211,14 @@ def test_pruning_recovers_a_strongly_dependent_grid():
     assert_array_equal(again.precision_, net.precision_)
 
 
+def test_the_default_keeps_every_link_of_a_chain_of_unequal_strengths():
+    """The weaker links enter the path only after many false edges have."""
+    X = np.random.default_rng(1).normal(size=(300, 60)).cumsum(axis=1)
+    found = GraphicalLassoNetwork().fit(X).adjacency_
+    assert found.diagonal(1).all()
+    assert found.nnz // 2 <= 61
+
+
 def test_the_default_reports_unshrunken_strengths():
     X = planted("random", 30, 1000, seed=0)[0]
     net = GraphicalLassoNetwork().fit(X)

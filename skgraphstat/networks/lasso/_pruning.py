@@ -1,0 +1,121 @@
+"""Drop the edges that the lasso added only to compensate for shrinking others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..._runtime import batches
+from .._linalg import shrink
+from ..estimate._estimate import CorrelationEstimate
+from ._refit import refit_shrinkage
+
+# Regressions are eliminated side by side, in batches whose matrices have about this
+# many entries. A larger batch makes fewer calls, but pads its smaller regressions more.
+_BATCH_ENTRIES = 20_000
+
+
+@dataclass(frozen=True)
+class EdgePruner:
+    """Backward elimination in the regression of each variable on its neighbours.
+
+    The weakest neighbour is dropped for as long as that lowers the regression's
+    extended BIC. The table's `estimate` gives each pair its own sample size and null
+    distribution.
+    """
+
+    S: np.ndarray
+    n_samples: float
+    gamma: float
+    estimate: CorrelationEstimate | None
+
+    def needed(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Tell which edges stay in the regression of either of their variables."""
+        responses, predictors = np.r_[sources, targets], np.r_[targets, sources]
+        degrees = np.bincount(responses)
+        # Each regression's predictors are consecutive, and the largest comes first.
+        order = np.lexsort((predictors, responses, -degrees[responses]))
+        variables = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+        kept, done = np.zeros(len(order), dtype=bool), 0
+        for run in batches((degrees[variables] + 1) ** 2, _BATCH_ENTRIES):
+            sizes = degrees[variables[run]]
+            present = np.arange(sizes[0]) < sizes[:, None]
+            positions = order[done : done + sizes.sum()]
+            members = np.repeat(variables[run, None], sizes[0] + 1, axis=1)
+            members[:, 1:][present] = predictors[positions]
+            kept[positions] = self._eliminate(members, present)[present]
+            done += len(positions)
+        return kept[: len(sources)] | kept[len(sources) :]
+
+    def penalty(
+        self, alpha: float | np.ndarray, sources: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """Return `alpha` as a matrix that is infinite on all but the needed edges."""
+        needed = self.needed(sources, targets)
+        allowed = np.eye(len(self.S), dtype=bool)
+        allowed[sources, targets] = allowed[targets, sources] = needed
+        if np.ndim(alpha):
+            allowed |= alpha == 0
+        return np.where(allowed, alpha, np.inf)
+
+    def _eliminate(self, members: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Tell which predictors survive in each row of `members`.
+
+        A row is a response and then its predictors, of which the `present` ones count.
+        """
+        real = np.c_[np.ones(len(members), dtype=bool), present]
+        blocks = self._shrunk[members[:, :, None], members[:, None, :]]
+        identity = np.eye(members.shape[1])
+        precisions = np.linalg.inv(
+            np.where(real[:, :, None] & real[:, None, :], blocks, identity)
+        )
+        left, going = present.copy(), np.arange(len(members))
+        while len(going):
+            gains = self._gains(precisions, members[going], left[going])
+            dropping = gains.min(axis=1) <= np.log(self.n_samples) + self._search_cost
+            going, precisions = going[dropping], precisions[dropping]
+            each, weakest = np.arange(len(going)), gains[dropping].argmin(axis=1)
+            left[going, weakest] = False
+            # The Schur complement is the precision matrix without that predictor.
+            column = weakest + 1
+            rows = precisions[each, column]
+            scaled = rows / rows[each, column, None]
+            precisions -= rows[:, :, None] * scaled[:, None, :]
+            precisions[each, column, column] = 1
+        return left
+
+    def _gains(
+        self, precisions: np.ndarray, members: np.ndarray, left: np.ndarray
+    ) -> np.ndarray:
+        """Return how much each predictor that is `left` lowers the deviance."""
+        estimate, pairs = self.estimate, (members[:, :1], members[:, 1:])
+        diagonal = precisions.diagonal(axis1=1, axis2=2)
+        r = -precisions[:, 0, 1:] / np.sqrt(diagonal[:, :1] * diagonal[:, 1:])
+        n = self._sample_sizes[pairs]
+        if estimate is not None and not estimate.uses_em and estimate.noise.any():
+            weights = estimate.row_weights(precisions, members)
+            n = np.maximum(n * weights[:, :1] * weights[:, 1:], 2)
+        freedom = np.maximum(n - left.sum(axis=1, keepdims=True), 1e-9)
+        gains = -freedom * np.log1p(-r * r)
+        if estimate is not None and estimate.tails is not None:
+            r = estimate.tails.gaussian_equivalent(r, *pairs, n)
+            overstated = gains + freedom * np.log1p(-r * r)
+            # The graph's own criterion charges each edge the search cost once more,
+            # and it is misled by as much as the gain is overstated.
+            gains -= overstated + np.minimum(overstated, self._search_cost)
+        return np.where(left, gains, np.inf)
+
+    @cached_property
+    def _shrunk(self) -> np.ndarray:
+        return shrink(self.S, refit_shrinkage(self.n_samples))
+
+    @cached_property
+    def _search_cost(self) -> float:
+        return float(2 * self.gamma * np.log(len(self.S)))
+
+    @cached_property
+    def _sample_sizes(self) -> np.ndarray:
+        """The effective number of rows that each pair has in common."""
+        if self.estimate is None:
+            return np.broadcast_to(float(self.n_samples), self.S.shape)
+        return self.estimate.sample_sizes()
