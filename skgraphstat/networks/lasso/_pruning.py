@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..._runtime import batches
-from .._linalg import shrink
 from ..estimate._estimate import CorrelationEstimate
 from ._refit import refit_shrinkage
 
 # Regressions are eliminated side by side, in batches whose matrices have about this
 # many entries. A larger batch makes fewer calls, but pads its smaller regressions more.
 _BATCH_ENTRIES = 20_000
+# Correlations with a smaller eigenvalue than this count as singular.
+_SINGULAR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,7 @@ class EdgePruner:
 
         A row is a response and then its predictors, of which the `present` ones count.
         """
-        real = np.c_[np.ones(len(members), dtype=bool), present]
-        blocks = self._shrunk[members[:, :, None], members[:, None, :]]
-        identity = np.eye(members.shape[1])
-        precisions = np.linalg.inv(
-            np.where(real[:, :, None] & real[:, None, :], blocks, identity)
-        )
+        precisions = self._precisions(members, present)
         left, going = present.copy(), np.arange(len(members))
         while len(going):
             gains = self._gains(precisions, members[going], left[going])
@@ -83,6 +79,24 @@ class EdgePruner:
             precisions -= rows[:, :, None] * scaled[:, None, :]
             precisions[each, column, column] = 1
         return left
+
+    def _precisions(self, members: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Invert each regression's correlations, after shrinking any singular ones.
+
+        To shrink the others would act as measurement error, which gives nearly
+        collinear variables false neighbours.
+        """
+        real = np.c_[np.ones(len(members), dtype=bool), present]
+        identity = np.eye(members.shape[1])
+        blocks = self.S[members[:, :, None], members[:, None, :]]
+        blocks = np.where(real[:, :, None] & real[:, None, :], blocks, identity)
+        try:
+            np.linalg.cholesky(blocks - _SINGULAR * identity)
+        except np.linalg.LinAlgError:
+            singular = np.linalg.eigvalsh(blocks)[:, 0] < _SINGULAR
+            amount = refit_shrinkage(self.n_samples)
+            blocks[singular] += amount * (identity - blocks[singular])
+        return np.linalg.inv(blocks)
 
     def _gains(
         self, precisions: np.ndarray, members: np.ndarray, left: np.ndarray
@@ -104,10 +118,6 @@ class EdgePruner:
             # and it is misled by as much as the gain is overstated.
             gains -= overstated + np.minimum(overstated, self._search_cost)
         return np.where(left, gains, np.inf)
-
-    @cached_property
-    def _shrunk(self) -> np.ndarray:
-        return shrink(self.S, refit_shrinkage(self.n_samples))
 
     @cached_property
     def _search_cost(self) -> float:

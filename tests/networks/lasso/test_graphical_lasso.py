@@ -219,6 +219,13 @@ def test_the_default_keeps_every_link_of_a_chain_of_unequal_strengths():
     assert found.nnz // 2 <= 61
 
 
+def test_pruning_leaves_smooth_curves_their_two_lags():
+    X = np.random.default_rng(1).normal(size=(300, 70)).cumsum(axis=1).cumsum(axis=1)
+    lags = np.abs(np.subtract.outer(np.arange(70), np.arange(70)))
+    net = GraphicalLassoNetwork(0.05, prune=True, refit=True).fit(X)
+    assert f1(net.adjacency_, (lags > 0) & (lags < 3)) > 0.97
+
+
 def test_the_default_reports_unshrunken_strengths():
     X = planted("random", 30, 1000, seed=0)[0]
     net = GraphicalLassoNetwork().fit(X)
@@ -238,7 +245,7 @@ def test_a_numeric_alpha_is_the_plain_lasso_on_skewed_columns():
 def test_pruning_equals_stepwise_regressions():
     X = planted("random", 12, 150, seed=0)[0]
     lasso = GraphicalLassoNetwork(0.03).fit(X).adjacency_.toarray()
-    S = (150 * np.corrcoef(X.T) + np.eye(12)) / 151
+    S = np.corrcoef(X.T)
 
     def residual(j, others):
         block = S[np.ix_(others, others)]
