@@ -78,10 +78,25 @@ def looks_gaussian(values: np.ndarray) -> bool:
     mean = -1.2725 + 1.0521 * (np.log(log_n) - log_n)
     deviation = 1.0308 - 0.26758 * (np.log(log_n) + 2 / log_n)
     z = (np.log(np.maximum(1 - fit**2, 1e-16)) - mean) / deviation
-    singly = z.max() < -ndtri(_FALSE_ALARM / len(z))
+    if z.max() >= -ndtri(_FALSE_ALARM / len(z)):
+        return False
     # The approximation's own error would decide the sum of very many columns.
-    together = z.mean() < -ndtri(_FALSE_ALARM) / np.sqrt(min(len(z), 400))
-    return bool(singly and together)
+    variance, limit = 1 / min(len(z), 400), -ndtri(_FALSE_ALARM)
+    if z.mean() < limit * np.sqrt(variance):
+        return True
+    return bool(z.mean() < limit * np.sqrt(variance + _shared_variance(values)))
+
+
+def _shared_variance(values: np.ndarray) -> float:
+    """Return how far the mean squared correlation of the columns exceeds chance.
+
+    Correlated columns have similar shapes. This bounds what they add to the variance of
+    the mean of their statistics.
+    """
+    n, p = values.shape
+    unit = standardize(values)[0]
+    gram = unit.T @ unit if p < n else unit @ unit.T
+    return max(float(np.vdot(gram, gram)) / p**2 - 1 / p - 1 / (n - 1), 0)
 
 
 @dataclass(frozen=True)

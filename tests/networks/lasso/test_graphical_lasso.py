@@ -15,6 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 
 from skgraphstat import GraphicalLassoNetwork
+from skgraphstat.networks._standardize import looks_gaussian
+from skgraphstat.networks.lasso._pruning import EdgePruner
 from skgraphstat.networks.lasso._refit import is_supported
 from skgraphstat.networks.lasso._selection import draw_subsamples
 from tests.networks.helpers import TableChecks, chain_table, pairs
@@ -221,9 +223,16 @@ def test_the_default_keeps_every_link_of_a_chain_of_unequal_strengths():
 
 def test_pruning_leaves_smooth_curves_their_two_lags():
     X = np.random.default_rng(1).normal(size=(300, 70)).cumsum(axis=1).cumsum(axis=1)
-    lags = np.abs(np.subtract.outer(np.arange(70), np.arange(70)))
-    net = GraphicalLassoNetwork(0.05, prune=True, refit=True).fit(X)
-    assert f1(net.adjacency_, (lags > 0) & (lags < 3)) > 0.97
+    sources, targets = np.nonzero(np.tri(70, k=-1) - np.tri(70, k=-5))  # Four lags.
+    needed = EdgePruner(np.corrcoef(X.T), 300, 0.5, None).needed(sources, targets)
+    near = sources - targets <= 2
+    assert needed[near].all()
+    assert needed[~near].mean() < 0.02
+
+
+def test_nearly_equal_gaussian_columns_are_seldom_taken_for_skewed_ones():
+    tables = np.random.default_rng(0).normal(size=(200, 100, 30)).cumsum(2).cumsum(2)
+    assert np.mean([looks_gaussian(X) for X in tables]) > 0.95
 
 
 def test_the_default_reports_unshrunken_strengths():
