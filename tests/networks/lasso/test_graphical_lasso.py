@@ -222,9 +222,10 @@ def test_the_default_keeps_every_link_of_a_chain_of_unequal_strengths():
 
 
 def test_pruning_leaves_smooth_curves_their_two_lags():
-    X = np.random.default_rng(1).normal(size=(300, 70)).cumsum(axis=1).cumsum(axis=1)
+    """The second lag's partial correlation is only 1/6, so this needs many rows."""
+    X = np.random.default_rng(1).normal(size=(2000, 70)).cumsum(axis=1).cumsum(axis=1)
     sources, targets = np.nonzero(np.tri(70, k=-1) - np.tri(70, k=-5))  # Four lags.
-    needed = EdgePruner(np.corrcoef(X.T), 300, 0.5, None).needed(sources, targets)
+    needed = EdgePruner(np.corrcoef(X.T), 2000, 0.5, None).needed(sources, targets)
     near = sources - targets <= 2
     assert needed[near].all()
     assert needed[~near].mean() < 0.02
