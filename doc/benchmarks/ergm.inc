@@ -2,38 +2,77 @@ Exponential random graph models
 -------------------------------
 
 ``python -m benchmarks.ergm.speed`` times the Monte Carlo MLE, log-likelihood included,
-against ergm 4.12.0, each at its defaults on one core. ergm is stopped at a time
-limit, and the ratio for such a model is a lower bound. The last model runs only when
-it is named, with ``--cap 210``.
+against ergm 4.12.0, each at its defaults on one core.
 
 .. csv-table:: CPU seconds
    :header: Model, Nodes, Ours, ergm, Ratio
 
-   "Florentine marriages, ``triangle``", 16, 0.05, 0.58, 11
-   "Sampson, ``mutual``", 18, 0.10, 0.77, 7.7
-   "Sampson, ``gwesp``", 18, 0.14, 1.7, 12
-   "Kapferer, ``gwesp`` and ``gwdsp``", 39, 0.65, 8.7, 13
-   "Lazega, ``gwesp``", 36, 0.76, 12.8, 17
-   "Lazega, estimated decay", 36, 0.50, 15.2, 30
-   "Lazega, unobserved pairs", 36, 0.69, 12.3, 18
-   "Mesa, ``gwesp``", 205, 1.0, 18.4, 18
-   "Magnolia, ``gwesp``", "1,461", 3.7, 37.7, 10
-   "Simulated, directed, ``gwesp``", 400, 1.5, 20.4, 14
-   "Dixon, directed, ``gwidegree``", 248, 2.4, over 45, over 19
-   "Dixon, directed, ``gwesp``", 248, 17.7, over 210, over 11
+   "Florentine marriages, ``triangle``", 16, 0.02, 0.38, 20
+   "Sampson, ``mutual``", 18, 0.04, 0.37, 8.3
+   "Sampson, ``gwesp``", 18, 0.06, 0.87, 14
+   "Kapferer, ``gwesp`` and ``gwdsp``", 39, 0.39, 5.5, 14
+   "Lazega, ``gwesp``", 36, 0.30, 7.2, 24
+   "Lazega, estimated decay", 36, 0.28, 9.6, 35
+   "Lazega, unobserved pairs", 36, 0.36, 7.1, 20
+   "Mesa, ``gwesp``", 205, 0.56, 9.8, 17
+   "Magnolia, ``gwesp``", "1,461", 1.6, 24.0, 15
+   "Simulated, directed, ``gwesp``", 400, 0.92, 11.2, 12
+   "Dixon, directed, ``gwidegree``", 248, 1.2, 38.7, 33
 
-The geometric mean is at least 15 over the models where ergm takes more than a second.
-Our Monte Carlo error is at most 0.032 standard errors. ergm reports 0.033 to 0.064 on
-the first nine models, and an error as large as ours or larger for the log-likelihood.
+The geometric mean is 20 over the models where ergm takes more than a second. Our Monte
+Carlo error is at most 0.032 standard errors. ergm reports 0.033 to 0.064, and an error
+as large as ours or larger for the log-likelihood.
 
-``python -m benchmarks.ergm.accuracy`` fits those nine on five seeds. Against long runs
+``python -m benchmarks.ergm.accuracy`` fits the first nine on five seeds. Against long runs
 of ergm, or the mean of its fits, the largest differences are 0.07 standard errors
-in a coefficient, 6% in a standard error, and 0.58 in a log-likelihood (0.74 for
+in a coefficient, 6% in a standard error, and 0.61 in a log-likelihood (0.74 for
 Magnolia). On simulated 80-node graphs, the MPLE's standard errors are 1.01 to 1.08
 times its sampling standard deviation (1,000 graphs), and 0.90 to 1.29 times with a
 fifth of the pairs unobserved (100 graphs).
 
-``python -m benchmarks.ergm.scale`` finds the MPLE of two ``nodematch`` terms and
+``python -m benchmarks.ergm.constrained`` compares two-mode, constrained and
+target-statistic fits in the same way. ergm's Monte Carlo errors are up to 2.5 times ours
+here, and up to 7 times for the log-likelihood. So the last column times our fit again,
+at the least ``effective_size`` at which neither error is greater than ergm's.
+
+.. csv-table:: CPU seconds
+   :header: Model, Nodes, Ours, ergm, Ratio, At ergm's error
+
+   "Davis, ``b1star``", 32, 0.03, 0.27, 10, 6.4
+   "Davis, ``gwb2degree`` and ``b1dsp``", 32, 0.04, 0.79, 20, 17
+   "Fungi and trees, ``b1degree``", 205, 1.1, 4.9, 4.5, 4.6
+   "Mesa, ``gwesp`` given ``edges``", 205, 0.89, 6.5, 7.3, 26
+   "Lazega, ``gwesp`` given ``degrees``", 36, 0.99, 2.6, 2.6, 12
+   "Sampson, ``mutual`` given ``odegrees``", 18, 0.15, 0.42, 2.8, 5.7
+   "Sampson's third wave, ``gwesp`` given ``bd``", 18, 0.17, 0.87, 5.1, 13
+   "Mesa, ``gwesp`` given ``blocks``", 205, 0.30, 4.9, 16, 19
+   "Target statistics, ``concurrent``", 500, 0.07, 0.49, 6.8, 12
+
+Where ergm takes more than a second, the geometric mean is 6.1 at the defaults and 13 at
+ergm's error. Over three seeds, the coefficients are within 0.15 standard errors of
+ergm's, and the standard errors are within 14%.
+
+``python -m benchmarks.ergm.degeneracy`` fits 22 formulas near degeneracy on ten seeds,
+20 of them with ``triangle``, ``ttriple`` or ``kstar``. Eight converge on every seed, and
+the other 14 are called degenerate on every seed. No log-likelihood is above the bound
+that the empty or the complete graph puts on it. On graphs of seven nodes, all 72 fits of
+three such formulas converge, within 0.08 standard errors of the exact MLE, 5.3% of its
+standard errors and 0.10 of its log-likelihood.
+
+``python -m benchmarks.ergm.scale hard`` times fits that are hard for their size. The
+Dixon model is slow because its chains need about 80 sweeps of the ties for each
+effective draw, where most models need under 20.
+
+.. csv-table:: CPU seconds
+   :header: Model, Outcome, Seconds
+
+   "``gwesp`` on 1,000 nodes of mean degree 6", converged, 0.9
+   "The same, with one node tied to 100 more", converged, 1.3
+   "The same, with one node tied to all", degenerate, 9.2
+   "``nodematch`` with 16,000 levels, on 32,000 nodes", exact, 0.05
+   "Dixon, demographic terms, ``idegree``, ``odegree`` and ``gwesp``", converged, 28
+
+``python -m benchmarks.ergm.scale sparse`` finds the MPLE of two ``nodematch`` terms and
 ``gwesp`` on 100,000 nodes and 500,000 ties in 5.6 s and 0.42 GB, within
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
 errors repeat that calculation on 32 simulated graphs.

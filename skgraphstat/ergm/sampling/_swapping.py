@@ -22,6 +22,7 @@ class SwapProposer:
         self.fixed, self.start = network.fixed_edges, network.free_edges
         self.expected_ties, self.runaway = float(len(self.start)), len(self.start)
         self.limits = chain_limits(network)
+        self.tabled: list[int] = []  # the kernel computes every term
         self.rotates = {"tails", "heads"} <= conserved
         self.is_reversed = "heads" in conserved and not self.rotates
         self.relocating = _RELOCATING * (conserved == {"edges"})
