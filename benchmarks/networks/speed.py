@@ -40,13 +40,13 @@ args <- commandArgs(TRUE); p <- as.integer(args[2]); alpha <- as.numeric(args[3]
 library(glassoFast)
 S <- matrix(readBin(args[1], "double", p * p), p)
 rho <- matrix(alpha, p, p); diag(rho) <- 0
-for (thr in 10^-(2:7)) {
+for (thr in 10^-(1:7)) {
   run <- function(k) system.time(for (i in 1:k) fit <<- glassoFast(S, rho, thr = thr))
   k <- max(1, round(0.05 / max(sum(run(1)[1:2]), 1e-3)))
   seconds <- min(replicate(if (p < 400) 3 else 1, sum(run(k)[1:2]) / k))
-  det <- determinant(fit$wi)
-  value <- sum(S * fit$wi) + sum(rho * abs(fit$wi)) - det$modulus
-  good <- det$sign > 0 && value <= as.numeric(args[4])
+  factor <- tryCatch(chol(fit$wi), error = function(e) matrix(0))
+  value <- sum(S * fit$wi) + sum(rho * abs(fit$wi)) - 2 * sum(log(diag(factor)))
+  good <- value <= as.numeric(args[4])
   cat(thr, seconds, as.integer(good), "\\n")
   if (good && thr <= 1e-4) break
 }
@@ -135,6 +135,7 @@ def lasso():
                 "alpha": alpha,
                 "edges": len(fit.edges_),
                 "ms": 1000 * times[default_tol],
+                "glassoFast's loosest ms": 1000 * loosest,
                 "x glassoFast": default / times[default_tol],
                 "x both loosest": loosest / min(times.values()),
                 "x sklearn": peer / times[default_tol],
@@ -144,7 +145,12 @@ def lasso():
     ratios = pd.DataFrame(rows).filter(like="x ")
     ratios.loc[[row["sklearn"] != "solved" for row in rows], "x sklearn"] = np.nan
     means = {name: gmean(values.dropna()) for name, values in ratios.items()}
-    show("Graphical lasso", [*rows, {"problem": "geometric mean"} | means])
+    slow = [
+        row["x both loosest"] for row in rows if row["glassoFast's loosest ms"] > 10
+    ]
+    rows.append({"problem": "geometric mean"} | means)
+    rows.append({"problem": "the same, over 10 ms", "x both loosest": gmean(slow)})
+    show("Graphical lasso", rows)
 
 
 def cv():
