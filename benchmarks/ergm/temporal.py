@@ -30,6 +30,7 @@ MODELS = {
     "waves_mutual": "Form(~edges + mutual) + Persist(~edges + mutual)",
     "waves_closure": f"Form(~{CLOSURE}) + Diss(~{CLOSURE})",
     "households_size": "N(~edges + kstar(2) + triangle, ~log(n))",
+    "households_weekday": ("N(~edges, ~log(n) + weekday) + N(~gwesp(0.5, fixed=TRUE))"),
     "households_roles": (
         'N(~edges, ~log(n) + weekday) + N(~nodematch("role") + kstar(2) + triangle)'
     ),

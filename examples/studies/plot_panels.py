@@ -36,8 +36,8 @@ print(compare_models(models))
 # %%
 # Some events draw far more women than chance would (``b2star2``), whereas the women
 # differ in activity little more than chance would have them (``b1star2``). The model
-# with the lowest AIC reproduces the degrees of both modes. It misses the few pairs of
-# women who attended six events together, which points to a close circle of friends.
+# with the lowest AIC roughly reproduces the degrees of both modes, and how many events
+# each pair of women attended together.
 _, axes = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
 statistics = ["b1degree", "b2degree", "b1dsp"]
 fit = models["Popularity"].goodness_of_fit(statistics=statistics)
@@ -79,9 +79,9 @@ models = {
 plot_ergm_coefficients(models)
 
 # %%
-# Marginal effects put the coefficients on the scale of probabilities. Being named by
-# the other pupil adds about 0.05 to the chance of a new friendship, which is 0.026 on
-# average.
+# Marginal effects put the coefficients on the scale of probabilities. Being in the
+# same class adds about 0.025 to the chance that a friendship forms and, as in the
+# truth, nothing to the chance that it lasts.
 models["Classes"].marginal_effects().round(3)
 
 # %%
