@@ -3,7 +3,8 @@
 python -m benchmarks.ergm.temporal [effects | MODEL ...]
 
 One fit by R gives both its time and its estimate. The gaps are the largest over three
-seeds of ours. RSCRIPT names an Rscript that has both packages.
+seeds of ours. RSCRIPT names an Rscript that has both packages. households_roles takes
+R nearly two minutes, so it runs only when named.
 
 "effects" needs no R. It compares the standard errors of marginal effects with their
 standard deviation over fits to simulated data.
@@ -91,10 +92,11 @@ def main():
     start()
     if sys.argv[1:] == ["effects"]:
         return effects()
-    rows = [compare(name) for name in sys.argv[1:] or MODELS]
+    rows = [compare(name) for name in sys.argv[1:] or list(MODELS)[:-1]]
     show("CPU seconds against R (ours: median of three seeds)", rows)
-    mean = np.exp(np.mean(np.log([row["ratio"] for row in rows])))
-    print(f"Geometric mean of the ratios: {mean:.1f}")
+    if slow := [row["ratio"] for row in rows if row["R"] > 1]:
+        mean = np.exp(np.mean(np.log(slow)))
+        print(f"Geometric mean where R takes over a second: {mean:.1f}")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,22 @@ effective draw, where most models need under 20.
    "``nodematch`` with 16,000 levels, on 32,000 nodes", exact, 0.05
    "Dixon, demographic terms, ``idegree``, ``odegree`` and ``gwesp``", converged, 28
 
+``python -m benchmarks.ergm.temporal`` fits Sampson's three waves against tergm, and 318
+Belgian households against ergm.multi, each at its defaults. The gaps are the largest
+between one fit by R and three of ours, so they include R's Monte Carlo error.
+
+.. csv-table:: CPU seconds, and gaps from R
+   :header: Model, Ours, R, Ratio, Coefficient (standard errors), Standard error
+
+   "Waves, ``mutual``", 0.14, 0.60, 4.2, 0.18, 5.5%
+   "Waves, ``mutual``, ``nodematch`` and ``gwesp``", 0.22, 4.9, 22, 0.19, 5.9%
+   "Households, ``kstar`` and ``triangle`` by size", 0.78, 39.2, 50, 0.01, 2.2%
+   "Households, weekday and ``gwesp``", 0.84, 11.0, 13, 0.14, 3.9%
+
+The geometric mean is 24 over the models where R takes more than a second. Our Monte Carlo
+error is 0.03 standard errors for the waves, and zero for the households, which are fitted
+exactly. R reports 0.03 to 0.07.
+
 ``python -m benchmarks.ergm.scale sparse`` finds the MPLE of two ``nodematch`` terms and
 ``gwesp`` on 100,000 nodes and 500,000 ties in 5.6 s and 0.42 GB, within
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
