@@ -7,7 +7,7 @@ seeds of ours. RSCRIPT names an Rscript that has both packages. households_roles
 R nearly two minutes, so it runs only when named.
 
 "effects" needs no R. It compares the standard errors of marginal effects with their
-standard deviation over fits to simulated data.
+spread over fits to simulated data.
 """
 
 import os
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from benchmarks._harness import data_folder, show, start, timed
 from skgraphstat import LogisticERGM, TemporalERGM
@@ -79,13 +80,22 @@ def effects(count=200):
     for model, observed in zip((karate, panel), data, strict=True):
         model.set_params(effective_size=100, random_state=0).fit(observed)
         draws = LogisticERGM.sample(model, count)  # for a panel, of every transition
-        tables = [model.fit(draw).marginal_effects() for draw in draws]
-        for term in model.term_names_:
-            found = np.array([t.loc[term, ["estimate", "stderr"]] for t in tables])
-            estimates, stderr = found[np.isfinite(found).all(axis=1)].T
-            ratio = np.sqrt(np.mean(stderr**2)) / estimates.std(ddof=1)
-            rows.append({"term": term, "fits": len(stderr), "ratio": ratio})
-    show("Standard errors of marginal effects, over their standard deviation", rows)
+        truth, fits = model.coef_, []
+        for draw in draws:
+            fitted = model.fit(draw).marginal_effects()
+            model.coef_ = truth  # gives the true effects in this same graph
+            fits.append(fitted.assign(truth=model.marginal_effects()["estimate"]))
+        for term, table in pd.concat(fits).dropna().groupby("term", sort=False):
+            stderr = np.sqrt(np.mean(table["stderr"] ** 2))
+            rows.append(
+                {
+                    "term": term,
+                    "fits": len(table),
+                    "its graph": stderr / (table["estimate"] - table["truth"]).std(),
+                    "all graphs": stderr / table["estimate"].std(),
+                }
+            )
+    show("Standard errors, over the spread about the true effect in", rows)
 
 
 def main():

@@ -88,6 +88,12 @@ The geometric mean is 24 over the models where R takes more than a second. Our M
 error is 0.03 standard errors for the waves, and zero for the households, which are fitted
 exactly. R reports 0.03 to 0.07.
 
+With the argument ``effects``, it refits 200 simulated data sets each of a ``gwesp`` model
+of the karate club and a ``mutual`` model of the waves. The standard errors of marginal
+effects are 0.96 to 1.03 times the spread of the estimates about the true effect in their
+own graph. They are 0.86 to 0.99 times the spread from graph to graph, and as little as
+0.51 times for ``edges``.
+
 ``python -m benchmarks.ergm.scale sparse`` finds the MPLE of two ``nodematch`` terms and
 ``gwesp`` on 100,000 nodes and 500,000 ties in 5.6 s and 0.42 GB, within
 :math:`10^{-11}` of a separate calculation by sparse matrix products. Its standard
