@@ -5,11 +5,10 @@ names a Python that has gglasso. Times are CPU seconds on one thread.
 """
 
 import os
+import pickle
 import subprocess
-import tempfile
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from scipy.stats import gmean
@@ -23,29 +22,36 @@ from tests.networks.problems import factor_model
 # Two objectives are equal if they differ by less than this share.
 EQUAL = 1e-5
 
-# gglasso's ADMM is timed at the loosest tolerance that reaches the goal, which favours
-# it. Each tighter tolerance starts afresh, and its kernels are compiled beforehand.
+# gglasso's ADMM is stopped at its first iterate that meets the goal, which favours it.
+# That check is not timed, and its kernels are compiled beforehand.
 GGLASSO = """
-import contextlib, io, sys, time
+import contextlib, io, pickle, sys, time
 import numpy as np
-from gglasso.solver.admm_solver import ADMM_MGL
+from gglasso.solver import admm_solver
 from gglasso.solver.ggl_helper import P_val
-S, alpha, coupling, goal = np.load(sys.argv[1]), *map(float, sys.argv[3:])
-def solve(S, tol):
-    start, begin = np.tile(np.eye(S.shape[1]), (len(S), 1, 1)), time.process_time()
-    with contextlib.redirect_stdout(io.StringIO()):
-        fit, _ = ADMM_MGL(S, alpha, coupling, sys.argv[2], start, tol=1e-12, rtol=tol)
-    return time.process_time() - begin, fit["Theta"]
-solve(S[:, :5, :5].copy(), 0.1)
-for tol in 10 ** -np.arange(2, 8, 0.5):
-    seconds, T = solve(S, tol)
-    signs, logs = np.linalg.slogdet(T)
-    value = np.vdot(S, T) - logs.sum() + P_val(T, alpha, coupling, sys.argv[2])
-    if signs.min() > 0 and value <= goal:
-        break
-if seconds < 0.5:
-    seconds = min(seconds, solve(S, tol)[0], solve(S, tol)[0])
-print(seconds, value)
+residuals = admm_solver.ADMM_stopping_criterion
+def solve(S, alpha, coupling, kind, goal):
+    def check(*arguments):
+        result, T, paused = residuals(*arguments), arguments[2], time.process_time()
+        signs, logs = np.linalg.slogdet(T)
+        value = np.vdot(S, T) - logs.sum() + P_val(T, alpha, coupling, kind)
+        if signs.min() > 0 and value <= goal:
+            raise StopIteration(paused - begin[0])
+        begin[0] += time.process_time() - paused
+        return result
+    admm_solver.ADMM_stopping_criterion = check
+    start, begin = np.tile(np.eye(S.shape[1]), (len(S), 1, 1)), [time.process_time()]
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            admm_solver.ADMM_MGL(S, alpha, coupling, kind, start, tol=1e-14, rtol=1e-14)
+    except StopIteration as reached:
+        return reached.value
+    return np.nan
+for S, *settings, goal in pickle.load(sys.stdin.buffer):
+    solve(S[:, :5, :5].copy(), *settings, np.inf)
+    times = [solve(S, *settings, goal)]
+    times += [solve(S, *settings, goal) for _ in range(2 * (times[0] < 0.5))]
+    print(min(times))
 """
 
 
@@ -80,48 +86,32 @@ def objective(joint, tables):
     return np.vdot(S, T) - np.linalg.slogdet(T)[1].sum() + penalty
 
 
-def gglasso(tables, joint, goal):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "S.npy")
-        np.save(path, [np.corrcoef(table.T) for table in tables])
-        kind = {"fused": "FGL", "group": "GGL"}[joint.penalty]
-        arguments = map(str, [path, kind, joint.alpha_, joint.coupling_, goal])
-        command = [os.environ["GGLASSO_PYTHON"], "-c", GGLASSO, *arguments]
-        return map(float, subprocess.check_output(command).split())
+def gglasso(jobs):
+    """Return gglasso's time for each job: matrices, penalties, kind and goal."""
+    command = [os.environ["GGLASSO_PYTHON"], "-c", GGLASSO]
+    output = subprocess.check_output(command, input=pickle.dumps(jobs))
+    return np.array(output.split(), dtype=float)
 
 
 def speed():
     """Ours is timed through `fit`, from the table; gglasso is given the matrices."""
-    rows = []
+    rows, jobs = [], []
     for name, X, n_groups, penalty, alpha, coupling in problems():
         tables = X.reshape(n_groups, -1, X.shape[1])
         groups = np.repeat(np.arange(n_groups), tables.shape[1])
         joint = partial(JointGraphicalLasso, alpha, coupling, penalty=penalty)
         best = objective(joint(tol=1e-7).fit(X, groups), tables)
         seconds, fit = timed(partial(joint().fit, X, groups), 3)
-        goal = best + EQUAL * abs(best)
-        for tol in (1e-1, 3e-2, 1e-2, 3e-3, 1e-3):
-            loosest, rough = timed(partial(joint(tol=tol).fit, X, groups), 3)
-            if objective(rough, tables) <= goal:
-                break
-        peer, value = gglasso(tables, fit, goal)
-        rows.append(
-            {
-                "problem": name,
-                "variables": X.shape[1],
-                "groups": n_groups,
-                "penalty": penalty,
-                "edges": len(fit.edges_),
-                "ms": 1000 * seconds,
-                "x gglasso": peer / seconds,
-                "x both loosest": peer / loosest,
-                "our excess": (objective(fit, tables) - best) / abs(best),
-                "gglasso's": (value - best) / abs(best),
-            }
-        )
-        show(name, rows[-1:])
-    ratios = ["x gglasso", "x both loosest"]
-    show("Geometric mean", [{x: gmean([row[x] for row in rows]) for x in ratios}])
+        S = np.array([np.corrcoef(table.T) for table in tables])
+        kind = {"fused": "FGL", "group": "GGL"}[penalty]
+        jobs.append((S, alpha, coupling, kind, best + EQUAL * abs(best)))
+        row = {"problem": name, "variables": X.shape[1], "groups": n_groups}
+        row |= {"penalty": penalty, "edges": len(fit.edges_), "ms": 1000 * seconds}
+        rows.append(row | {"our excess": (objective(fit, tables) - best) / abs(best)})
+    for row, seconds in zip(rows, gglasso(jobs), strict=True):
+        row["x gglasso"] = 1000 * seconds / row["ms"]
+    mean = gmean([row["x gglasso"] for row in rows])
+    show("Joint lasso", [*rows, {"problem": "geometric mean", "x gglasso": mean}])
 
 
 def hard():
