@@ -8,6 +8,7 @@ import os
 import pickle
 import subprocess
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -114,21 +115,29 @@ def speed():
     show("Joint lasso", [*rows, {"problem": "geometric mean", "x gglasso": mean}])
 
 
+def hard_fit(seed):
+    """Return whether the fit succeeded, its seconds and its iterations."""
+    X, groups, parameters = hard_groups(seed)
+    joint = JointGraphicalLasso(**parameters, time_series=False)
+    with warnings.catch_warnings(action="ignore"):
+        seconds = timed(partial(joint.fit, X, groups))[0]
+    root = np.sqrt(np.einsum("kii->ki", joint.precisions_))
+    scaled = joint.precisions_ / root[:, None] / root[:, :, None]
+    solved = joint.converged_ and np.linalg.eigvalsh(scaled).min() > 0
+    return solved, seconds, joint.n_iter_
+
+
 def hard():
-    failures, times, most = [], [], 0
-    for seed in range(300):
-        X, groups, parameters = hard_groups(seed)
-        joint = JointGraphicalLasso(**parameters, time_series=False)
-        with warnings.catch_warnings(action="ignore"):
-            times.append(timed(partial(joint.fit, X, groups))[0])
-        root = np.sqrt(np.einsum("kii->ki", joint.precisions_))
-        scaled = joint.precisions_ / root[:, None] / root[:, :, None]
-        most = max(most, joint.n_iter_)
-        if not (joint.converged_ and np.linalg.eigvalsh(scaled).min() > 0):
-            failures.append(seed)
-            print(f"Problem {seed} failed.", flush=True)
-    row = {"failures": failures, "median s": np.median(times), "longest s": max(times)}
-    show("300 hard problems", [row | {"most iterations": most}])
+    results = []
+    with ProcessPoolExecutor() as pool:
+        for result in pool.map(hard_fit, range(300)):
+            results.append(result)
+            if len(results) % 50 == 0:
+                solved, times, n_iter = np.transpose(results)
+                row = {"failures": np.flatnonzero(solved == 0).tolist()}
+                row |= {"median s": np.median(times), "longest s": times.max()}
+                row |= {"most iterations": n_iter.max()}
+                show(f"The first {len(results)} hard problems", [row])
 
 
 def accuracy():
