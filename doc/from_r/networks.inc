@@ -3,7 +3,9 @@ glasso, huge and qgraph
 
 ``net`` is a fitted :class:`~skgraphstat.GraphicalLassoNetwork`. Its penalty applies to the
 correlation matrix, so it matches R where R is given ``cor(X)``. Unlike ``glasso``,
-``glassopath`` and ``huge``, it does not penalise the diagonal by default.
+``glassopath`` and ``huge``, it does not penalise the diagonal by default. The numerical
+results below were checked against glasso 1.11, huge 1.5, qgraph 1.9.8, lavaan 0.7 and psych
+2.6.
 
 .. list-table::
    :header-rows: 1
@@ -17,17 +19,21 @@ correlation matrix, so it matches R where R is given ``cor(X)``. Unlike ``glasso
    * - ``glasso(R, rho, zero=pairs)``
      - A matrix as ``alpha``, with ``np.inf`` at those pairs
    * - ``fit$wi``, ``fit$w``
-     - ``net.precision_``, ``net.covariance_``, in the data's units
+     - ``net.precision_``, ``net.covariance_``, but in the data's units: they equal R's if
+       the columns have a variance of 1
    * - ``glassopath(R, rholist)``, ``huge(X, lambda, method="glasso")``
      - ``GraphicalLassoNetwork(alphas=[...], penalize_diagonal=True,
        method="pearson", time_series=False).fit(X)``: ``path_`` and
        ``path_partial_correlations_``
    * - ``huge.select(fit, criterion="ebic", ebic.gamma=0.5)``
-     - ``GraphicalLassoNetwork("ebic", gamma=0.5)``, which scores the unpenalised refit,
-       and then prunes and refits
+     - ``GraphicalLassoNetwork("ebicglasso", gamma=0.5, alphas=[...],
+       penalize_diagonal=True)``, with ``fit$lambda`` as ``alphas``. huge's scores are lower
+       than ours at the largest penalties, so it may choose another there. Our default,
+       ``"ebic"``, scores the unpenalised refit, and keeps fewer edges.
    * - ``huge.select(fit, criterion="stars", stars.thresh=0.1, rep.num=20)``
-     - ``GraphicalLassoNetwork("stars", instability=0.05, n_subsamples=20)``: huge's
-       variability is twice the instability
+     - ``GraphicalLassoNetwork("stars", instability=0.05, n_subsamples=20, alphas=[...],
+       penalize_diagonal=True, method="pearson")``: huge's variability is twice the
+       instability
    * - ``selected$refit``, ``selected$opt.lambda``
      - ``net.adjacency_``, ``net.alpha_``
    * - ``EBICglasso(cor(X, use="pairwise"), nrow(X), gamma=0.5)``
@@ -38,11 +44,11 @@ correlation matrix, so it matches R where R is given ``cor(X)``. Unlike ``glasso
    * - ``EBICglasso`` of polychoric correlations
      - ``GraphicalLassoNetwork("ebicglasso", method="polychoric").fit(X)``
    * - ``lavCor(X, ordered=items, missing="pairwise")``, ``psych::polychoric(X)``
-     - ``CorrelationNetwork("polychoric").fit(X).correlation_``, which has lavaan's values
+     - ``CorrelationNetwork("polychoric").fit(X).correlation_``
    * - ``huge.npn(X)``
      - ``GraphicalLassoNetwork(method="nonparanormal")``
-   * - ``huge(X, lambda, method="ct")``
-     - ``CorrelationNetwork(threshold=...)``
+   * - ``huge(X, 0.3, method="ct")``
+     - ``CorrelationNetwork(threshold=0.3)``
    * - ``p.adjust(p, "BH")`` on the p-values of ``cor.test``, which uses Student's t
      - ``CorrelationNetwork("pearson", test="student", time_series=False).fit(X).edges_``
    * - The same on Fisher's z, as in Kolaczyk and Csárdi's book
@@ -56,7 +62,8 @@ bootnet, NetworkComparisonTest and JGL
 --------------------------------------
 
 These take one table with the rows of all groups, and each row's group.
-:doc:`/methods/networks_compared` explains the defaults.
+:doc:`/methods/networks_compared` explains the defaults. These rows give the corresponding
+method, and have not been checked against R's output.
 
 .. list-table::
    :header-rows: 1
