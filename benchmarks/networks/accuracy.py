@@ -57,7 +57,7 @@ def recovery():
     for n_samples, margin in [(1000, 0.67), (1000, 0.4), (1000, 0.2), (200, 0.67)]:
         for kind in ("chain", "grid", "random"):
             scores, unpruned = [], []
-            for seed in range(20):
+            for seed in range(5):
                 X, truth = planted(kind, 100, n_samples, seed, margin)
                 net = sg.GraphicalLassoNetwork().fit(X)
                 scores.append(f1(net.adjacency_, truth))
@@ -67,10 +67,10 @@ def recovery():
             row |= {"mean F1": np.mean(scores), "least": min(scores)}
             row |= {"unpruned": np.mean(unpruned)}
             rows.append(row)
-    show("Default graphical lasso, 100 variables, 20 seeds", rows)
+    show("Default graphical lasso, 100 variables, 5 seeds", rows)
 
 
-def errors(n_tables=400):
+def errors(n_tables=200):
     """With no true edge, every correction's error rate is the chance of any edge."""
     band = butter(4, [0.04, 0.4], "bandpass", output="sos")
     cases = {
@@ -116,7 +116,7 @@ def errors(n_tables=400):
     show(f"Error rates at level 0.05, {n_tables} tables each", rows)
 
 
-def subjects(n_studies=200):
+def subjects(n_studies=100):
     tables, groups = make_grouped_time_series(random_state=0)
     pipeline = make_pipeline(
         sg.GraphBuilder(sg.GraphicalLassoNetwork()),
@@ -132,7 +132,7 @@ def subjects(n_studies=200):
     for seed in range(n_studies):
         X = planted("random", 20, 30 * 200, seed)[0].reshape(30, 200, 20)
         tables = [table[: 150 + 50 * g] for table, g in zip(X, groups, strict=True)]
-        for n_samples in ["auto", None] if seed < 40 else ["auto"]:
+        for n_samples in ["auto", None] if seed < 20 else ["auto"]:
             builder = sg.GraphBuilder(
                 sg.GraphicalLassoNetwork(0.15), n_samples=n_samples
             )
@@ -149,9 +149,9 @@ def subjects(n_studies=200):
 
 def autocorrelation():
     """The groups share a correlation matrix, and differ only in autocorrelation."""
-    groups, rows = np.repeat([0, 1], 15), []
+    groups = np.repeat([0, 1], 15)
     for estimator, n_studies in [
-        (sg.CorrelationNetwork(), 200),
+        (sg.CorrelationNetwork(), 400),
         (sg.GraphicalLassoNetwork(), 60),
     ]:
         rejected = defaultdict(list)
@@ -164,8 +164,8 @@ def autocorrelation():
                 test.fit(builder.fit_transform(tables), groups)
                 rejected[str(n_samples)].append(test.pvalue_ <= 0.05)
         rates = {name: np.mean(values) for name, values in rejected.items()}
-        rows.append({"estimator": type(estimator).__name__} | rates)
-    show("Groups of AR(0.4) and AR(0.6) series, by n_samples", rows)
+        row = {"estimator": type(estimator).__name__, "studies": n_studies}
+        show("Groups of AR(0.4) and AR(0.6) series, by n_samples", [row | rates])
 
 
 if __name__ == "__main__":

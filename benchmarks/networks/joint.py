@@ -150,7 +150,7 @@ def accuracy():
         (50, [1000] * 2, 0.4),
     ]:
         scores = []
-        for seed in range(100, 110):
+        for seed in range(100, 104):
             X, groups, truth = planted_groups(n_variables, sizes, seed, margin=margin)
             parts = np.split(X, len(sizes))
             fits = [[GraphicalLassoNetwork().fit(part).graph_ for part in parts]]
@@ -160,7 +160,7 @@ def accuracy():
         means = zip(["separate", "fused", "group"], np.mean(scores, 0), strict=True)
         rows.append({"variables": n_variables, "rows": sizes, "margin": margin})
         rows[-1] |= dict(means)
-    show("F1 by default, where groups share 80% of their edges; 10 tables each", rows)
+    show("F1 by default, where groups share 80% of their edges; 4 tables each", rows)
 
 
 if __name__ == "__main__":

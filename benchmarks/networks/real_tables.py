@@ -93,9 +93,9 @@ def power():
     """The baseline is told that the columns are Gaussian and the rows independent."""
     rows, told = [], {"method": "pearson", "time_series": False}
     for estimator, n_tables in [
-        (sg.CorrelationNetwork, N_TABLES // 2),
-        (sg.PartialCorrelationNetwork, N_TABLES // 2),
-        (sg.GraphicalLassoNetwork, N_TABLES // 8),
+        (sg.CorrelationNetwork, N_TABLES // 4),
+        (sg.PartialCorrelationNetwork, N_TABLES // 4),
+        (sg.GraphicalLassoNetwork, N_TABLES // 16),
     ]:
         for n in 30, 100, 300:
             found = defaultdict(int)
@@ -190,7 +190,7 @@ def gap_recovery():
     for margin in 0.67, 0.4, 0.2:
         for kind in "chain", "grid", "random":
             scores = defaultdict(list)
-            for seed in range(N_TABLES // 100):
+            for seed in range(2):
                 X, truth = planted(kind, 100, 1000, seed, margin)
                 holed = with_gaps(X, 0.2, np.random.default_rng(seed))
                 for name, table in ("complete", X), ("20% missing", holed):

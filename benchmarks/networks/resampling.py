@@ -141,8 +141,8 @@ def power():
         draw = partial(different_networks, shared, size)
         name = f"{shared:.0%} of 15 edges shared, {size} rows each"
         rejections(name, draw, 100)
-        selecting = GraphicalLassoNetwork(time_series=False)
-        rejections(f"{name}, selected edges", draw, 30, selecting)
+    selecting = GraphicalLassoNetwork(time_series=False)
+    rejections(f"{name}, selected edges", draw, 40, selecting)
 
 
 def coverage():
