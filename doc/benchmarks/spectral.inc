@@ -55,7 +55,9 @@ GraKeL's Weisfeiler-Lehman kernel with four rounds. Both go to an SVC whose ``C`
    ``SpectralFeatures``, 0.857, 0.613, 0.749, 0.724, 0.847, 0.758
    GraKeL, 0.841, 0.458, 0.757, 0.727, 0.838, 0.724
 
-Nearly all of the lead comes from ENZYMES; on the other sets the two are level.
+Nearly all of the lead comes from ENZYMES; on the other sets the two are level. With logistic
+regression, the features name the strain of 0.91 of the 32 mice, whether the weights are multiplied
+by 10\ :sup:`-12`, 1 or 10\ :sup:`12`.
 
 The features of NCI1's 4,110 graphs take 0.66 s, or 0.93 s from networkx objects, where GraKeL's
 kernel takes 4.6 s. A tenth of the graphs take 0.07 s. Four times as many take 4.8 s, of which
@@ -94,18 +96,33 @@ the true model on 3 to 9% of 200 graphs of each (6% in all).
 Tests
 ~~~~~
 
-``python -m benchmarks.spectral.level_and_power``, at level 0.05, on graphs of 100 nodes.
+All tests are at level 0.05. A rate near 5% has a standard error of 1 point over 500 data sets, and
+of 1.5 points over 200. ``python -m benchmarks.spectral.designs`` tries the hard designs. Where a
+cell has two figures, they are for two kinds of graph.
 
-.. csv-table:: True null hypotheses rejected: the worst of six models, % of 1,000
-   :header: Design, Rejected
+.. csv-table:: True null hypotheses rejected, %
+   :header: Design, Data sets, ``JSBootstrapTest``, ``SpectralAssociationTest``
 
-   "5, 10 and 50 graphs a group", "4.6, 5.8 and 6.1"
-   10 against 50, 5.0
-   15 pairs that differ widely, 5.4
-   Two sites of unequal mix, 5.9
-   "``""combined""`` and ``""entropy""``, 10 a group", 5.4 and 5.8
-   Three groups; any of their pairs (500 data sets), 4.8; 2.6
-   "10 G(n,p) against 50 G(n,m)", "9.0, against 42 with ``studentize=False``"
+   "60 graphs, adjusted for a confounder correlated 0.7 with ``y``", 400, "4.5, 3.8", "5.5, 4.8"
+   "The same, not adjusted", 20, "100, 100", "100, 100"
+   Two sites of unequal mix, 200, "1.5, 4.0", "4.5, 3.0"
+   20 pairs, 200, "3.0, 6.0", "4.0, 3.5"
+   15 variable graphs against 60 steady ones, 500, "3.6, 7.6", "3.8, 4.4"
+   10 variable graphs against 10 steady ones, 500, "5.8, 9.0", "8.0, 7.4"
+   10 variable graphs against two groups of 10 steady ones, 200, "5.0, 7.5", "3.5, 7.0"
+   "Mouse connectomes at random, 8 against 8", 400, 4.8, 4.0
+   "The same, 8 against 24, given strain and sex", 400, 6.3, 5.0
+
+The variable graphs' densities have six times the variance of the steady ones', and are skewed, so
+neither permutations nor sign flips are exact for them. With only ten such graphs, the level is
+about 7.5%.
+
+Ten G(n,p) graphs are found to differ from 50 G(n,m) graphs in 5.6 and 6.8% of 500 data sets, at
+densities of 0.1 and 0.5, and in 34 and 42% of 100 with ``studentize=False``. The two models differ
+mostly in spread, but the null hypothesis is not quite true: 1,000 graphs of each give p = 0.001.
+Every two of the four mouse strains differ, at p ≤ 0.0015 with 9,999 resamples.
+
+``python -m benchmarks.spectral.level_and_power`` uses graphs of 100 nodes.
 
 .. csv-table:: Power, % of 300, with 50 and (10) graphs a group
    :header: Alternative, Default, ``studentize=False``, Combined, Entropy
