@@ -124,14 +124,24 @@ Every two of the four mouse strains differ, at p ≤ 0.0015 with 9,999 resamples
 
 ``python -m benchmarks.spectral.level_and_power`` uses graphs of 100 nodes.
 
-.. csv-table:: Power, % of 300, with 50 and (10) graphs a group
-   :header: Alternative, Default, ``studentize=False``, Combined, Entropy
+.. csv-table:: True null hypotheses rejected, % of 600 (100 from each of six models)
+   :header: Design, Rejected
 
-   "Erdős-Rényi, 1,980 and 2,030 edges", 100 (100), 100 (100), 100 (100), 100 (77)
-   "Gilbert, 0.40 and 0.41", 100 (78), 100 (81), 100 (80), 99.7 (51)
-   "Geometric, 0.25 and 0.26", 92 (11), 91 (15), 100 (59), 52 (11)
-   "Barabási-Albert, 0.5 and 0.6", 100 (40), 100 (42), 100 (48), 100 (42)
-   "Watts-Strogatz, 0.20 and 0.21", 89 (24), 88 (27), 80 (20), 89 (28)
+   "5, 10 and 50 graphs a group", "4.0, 5.0 and 6.3"
+   10 against 50, 4.7
+   15 pairs that differ widely, 4.3
+   "Two sites that differ widely, with 16 and 4 graphs of each group", 1.8
+   "``""combined""`` and ``""entropy""``, 10 a group", 5.3 and 6.0
+   Three groups; any of their pairs, 5.5; 4.2
+
+.. csv-table:: Power, % of 100, with 50 and (10) graphs a group
+   :header: Alternative, Default, The published test, Combined, Entropy
+
+   "Erdős-Rényi, 1,980 and 2,030 edges", 100 (100), 100 (100), 100 (100), 100 (70)
+   "Gilbert, 0.40 and 0.41", 100 (82), 100 (82), 100 (83), 98 (37)
+   "Geometric, 0.25 and 0.26", 94 (31), 94 (27), 100 (69), 39 (13)
+   "Barabási-Albert, 0.5 and 0.6", 98 (36), 98 (35), 98 (42), 94 (29)
+   "Watts-Strogatz, 0.20 and 0.21", 92 (29), 95 (30), 91 (25), 95 (32)
    "k-regular, 5 and 6", 100 (100), 100 (100), 100 (100), 100 (100)
 
 .. csv-table:: Other tests, %
