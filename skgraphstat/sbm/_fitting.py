@@ -81,7 +81,7 @@ def warn_about(
         )
     if model.overdispersion is not None:
         remedy = "Use distribution='negative_binomial'."
-        if model.effects is not None or settings.criterion == "mdl":
+        if model.effects or model.degree_corrected or settings.criterion == "mdl":
             remedy = (
                 "distribution='negative_binomial' allows for that, in a flat model "
                 "without covariates or degree correction. 'bernoulli' ignores counts."

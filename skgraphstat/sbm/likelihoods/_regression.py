@@ -1,7 +1,6 @@
 """Logistic and Poisson regression on covariates of pairs, with many intercepts."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from ...graph import GraphData
@@ -34,14 +33,13 @@ def read_covariates(
                 f"{list(matrices)}. Attach it with as_graph(G, pair_data={{{name!r}: "
                 "matrix})."
             )
-        matrix = matrices[name]
-        matrix = matrix.toarray() if sparse.issparse(matrix) else matrix
-        values[:, column] = matrix[pairs[:, 0], pairs[:, 1]]
+        if len(pairs):  # SciPy would answer an empty index with a sparse array.
+            values[:, column] = matrices[name][pairs[:, 0], pairs[:, 1]]
         unknown = pairs[~np.isfinite(values[:, column])]
         if len(unknown):
             raise ValueError(
                 f"The covariate {name!r} is NaN or infinite for {len(unknown):,} "
-                f"pairs, such as {tuple(graph.nodes[unknown[0]])}. Fill them in."
+                f"pairs, such as {tuple(graph.nodes[unknown[0]].tolist())}. Fill them in."
             )
     return values
 
