@@ -107,6 +107,13 @@ def test_held_out_rows_and_columns_choose_the_numbers_of_blocks(degree_corrected
     assert np.mean(model.predict(model.graph_.adjacency) == model.labels_) > 0.98
 
 
+def test_blocks_of_rows_and_columns_that_only_differ_together():
+    table, rows, _ = two_mode(([30] * 12, [20] * 12), 0.02 + 0.5 * np.eye(12), 0)
+    model = fit(table, n_init=1)
+    assert model.n_clusters_ == 24
+    assert adjusted_rand_score(rows, model.row_labels_) > 0.99
+
+
 def test_fungi_and_trees(shared_data):
     table = pd.read_csv(shared_data / "fungus_tree" / "incidence.csv", index_col=0)
     assert fit(table).icl_ >= -1616.31  # That of the labels from blockmodels 1.1.5.

@@ -77,7 +77,10 @@ class ICLSearch(LocalSearch[Partition]):
         return partition
 
     def improve(self, partition: Partition) -> Partition:
-        return self._merge_while_better(self._split_each(partition))
+        partition = self._split_each(partition)
+        if self.network.n_modes == 2:
+            partition = self._split_with_columns(partition)
+        return self._merge_while_better(partition)
 
     def perturb(self, current: Partition, target: float) -> Partition:
         can_merge, kind = current.n_blocks > self.network.n_modes, self.rng.random()
@@ -198,6 +201,34 @@ class ICLSearch(LocalSearch[Partition]):
                     break
             block += 1
         return partition if partition is start else self.settle(partition)
+
+    def _split_with_columns(self, partition: Partition) -> Partition:
+        """Try to split each block of rows together with a block of columns.
+
+        If two blocks of rows differ only within one block of columns, and the reverse,
+        then neither split gains anything by itself.
+        """
+        received, block = self.network.side(-1), 0
+        while block < partition.n_blocks < self.limits.most - 1:
+            rows = partition.members(block)
+            block += 1
+            if len(rows) == 1 or self.network.modes[rows[0]] == 1:
+                continue
+            leavers = self._leavers(rows, BlockCut("ties"))
+            signs = np.zeros(self.network.n_nodes)
+            signs[rows], signs[leavers] = (
+                1 / (len(leavers) - len(rows)),
+                1 / len(leavers),
+            )
+            leaning = received @ signs
+            spread = np.bincount(partition.labels, leaning**2) / partition.sizes
+            columns = partition.members(int((spread * (partition.sizes > 1)).argmax()))
+            followers = columns[leaning[columns] > 0]
+            if 0 < len(followers) < len(columns):
+                candidate = partition.split(leavers).split(followers)
+                self.settle(candidate, np.append(rows, columns), target=partition.score)
+                partition = max(partition, candidate, key=lambda each: each.score)
+        return partition
 
     def _merge_while_better(self, partition: Partition) -> Partition:
         start = partition
