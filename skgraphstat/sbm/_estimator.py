@@ -344,7 +344,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         self.proportions_ = model.proportions
         self.connectivity_ = model.connectivity
         self.mean_log_weights_ = model.mean_log_weights if distribution.marked else None
-        dispersion = float(model.dispersion * distribution.scale * distribution.scale)
+        scale = float(distribution.scale)  # Its square may overflow to infinity.
+        dispersion = float(model.dispersion) * scale * scale
         self.dispersion_ = dispersion if distribution.n_dispersions else None
         self.coef_ = None if model.effects is None else model.effects.coef.copy()
         usual = np.maximum(model.mean_activity[:, self.labels_], 1e-250)

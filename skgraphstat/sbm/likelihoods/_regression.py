@@ -39,7 +39,8 @@ def read_covariates(
         if len(unknown):
             raise ValueError(
                 f"The covariate {name!r} is NaN or infinite for {len(unknown):,} "
-                f"pairs, such as {tuple(graph.nodes[unknown[0]].tolist())}. Fill them in."
+                f"pairs, such as {tuple(graph.nodes[unknown[0]].tolist())}. "
+                "Fill them in."
             )
     return values
 
