@@ -47,7 +47,7 @@ def rows_are_series(unit: np.ndarray, values: np.ndarray, shapes: ColumnShapes) 
     """
     if not is_time_series(unit, "auto", shapes=shapes):
         return False
-    keys = _sort_keys(values)
+    keys = sort_keys(values)
     if keys.mean() > 1 / 2:  # Most columns only rise or fall, as running totals do.
         return True
     X = _most_autocorrelated(unit[:, ~keys])
@@ -94,7 +94,7 @@ def rows_are_series(unit: np.ndarray, values: np.ndarray, shapes: ColumnShapes) 
     return True
 
 
-def _sort_keys(values: np.ndarray) -> np.ndarray:
+def sort_keys(values: np.ndarray) -> np.ndarray:
     """Tell which columns are in order, throughout or within a few runs of rows."""
     changes = np.diff(values, axis=0)
     rises, falls = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0)

@@ -55,7 +55,7 @@ def _are_several_tables(X: Any, y: Any) -> bool:
     """Tell whether X is a collection of tables, or y is a second table like X."""
     if isinstance(X, list | tuple | dict):
         parts = X.values() if isinstance(X, dict) else X
-        return np.ndim(next(iter(parts), None)) == 2
+        return np.ndim(next(iter(parts), 0)) == 2
     columns = [getattr(table, "shape", ())[1:] for table in (X, y)]
     return columns[0] == columns[1] > (1,)
 

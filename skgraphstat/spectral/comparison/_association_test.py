@@ -10,7 +10,13 @@ from ..._stats import monte_carlo_pvalue
 from ..._stats._read_design import read_design
 from ..._stats._resampling import MAX_RESAMPLES
 from ._regression import with_curved_covariates
-from ._study import STATISTICS, SpectralStudy, js_features, smooth_for_test
+from ._study import (
+    STATISTICS,
+    SpectralStudy,
+    js_features,
+    smooth_for_test,
+    warn_of_sizes,
+)
 
 
 class SpectralAssociationTest(GraphEstimator):
@@ -118,6 +124,7 @@ class SpectralAssociationTest(GraphEstimator):
                 f"A line fits {len(graphs)} graphs exactly, so it cannot be tested. "
                 "Pass more graphs."
             )
+        warn_of_sizes(graphs, design, self)
         smoothed = smooth_for_test(graphs, self, seed)
         study = SpectralStudy.of(design, smoothed, self.statistic)
         self.statistic_, self.null_distribution_ = study.resample(

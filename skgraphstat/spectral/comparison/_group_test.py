@@ -1,22 +1,19 @@
 """`JSBootstrapTest`: do groups of graphs differ?"""
 
 import itertools
-import warnings
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import kruskal
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, as_pandas, check_graphs, check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, child_seed
 from ..._stats import adjust_pvalues, check_correction, monte_carlo_pvalue
-from ..._stats._design import StudyDesign
 from ..._stats._read_design import check_indexes, read_design
 from ..._stats._resampling import MAX_RESAMPLES
-from ._study import STATISTICS, SpectralStudy, smooth_for_test
+from ._study import STATISTICS, SpectralStudy, smooth_for_test, warn_of_sizes
 
 _RESAMPLINGS = ("auto", "bootstrap", "permutation")
 
@@ -143,9 +140,7 @@ class JSBootstrapTest(ClassifierMixin, GraphEstimator):
         design = read_design(
             X, y, strata, covariates, n_rows=len(graphs), target="groups"
         )
-        is_scaled = self.scale == "auto" and self.matrix == "adjacency"
-        if is_scaled and strata is None and covariates is None:
-            _warn_of_sizes(np.array([graph.n_nodes for graph in graphs]), design)
+        warn_of_sizes(graphs, design, self)
 
         smoothed = smooth_for_test(graphs, self, seed)
         study = SpectralStudy.of(
@@ -281,19 +276,4 @@ def _refuse_score(y: Any) -> None:
             "occur once, so it does not name groups. For a score, use "
             "SpectralAssociationTest. For one graph from each group, use "
             "NetworkComparisonTest on the tables behind them, or else parameter_test."
-        )
-
-
-def _warn_of_sizes(n_nodes: np.ndarray, design: StudyDesign) -> None:
-    if np.ptp(n_nodes) == 0:
-        return
-    sizes = [n_nodes[design.groups == group] for group in np.unique(design.groups)]
-    apart = max(map(min, sizes)) > min(map(max, sizes))
-    if apart or kruskal(*sizes).pvalue < 0.05:
-        means = ", ".join(f"{group.mean():.4g}" for group in sizes)
-        warnings.warn(
-            f"The groups differ in their number of nodes (means {means}), and size "
-            "alone shifts spectra. For sparse graphs use scale=None; or pass the sizes "
-            "as covariates, or classes of size as strata.",
-            stacklevel=3,
         )

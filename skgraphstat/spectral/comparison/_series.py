@@ -16,6 +16,7 @@ from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
 from ..._stats import monte_carlo_pvalue
 from ..._stats._autocorrelation import is_time_series
 from ..._stats._resampling import MAX_RESAMPLES
+from ..._stats._row_order import RowOrderError, sort_keys
 from ...graph._data import CSR
 from ..density._solver import SpectrumSolver
 
@@ -26,6 +27,7 @@ _TIE_TOLERANCE = 1e-10  # Radii that agree to this relative precision are ties.
 # short series carry little evidence, so a stricter limit misses autocorrelation that
 # inflates the test's level. A false alarm costs only a few effective pairs.
 _FALSE_ALARM = 0.02
+_LEVEL = 0.05  # The order of the pairs matters if it decides a test of this size.
 _EXACT_PAIRS = 12  # Spearman's exact distribution takes time in proportion to 2 ** n.
 
 
@@ -122,7 +124,8 @@ def graph_correlation(
         Spearman's p-value is exact for up to 12 pairs, even with ties.
     time_series : "auto" or bool, default="auto"
         Whether to allow for autocorrelation, by Bartlett's effective sample size for
-        two first-order autoregressions. "auto" does so if a test finds it.
+        two first-order autoregressions. "auto" does so if a test finds it. If the
+        pairs may instead have been sorted, and that decides the result, it asks.
     **options
         Parameters of :func:`spectral_radius`.
 
@@ -144,6 +147,7 @@ def graph_correlation(
     check_option("method", method, ("spearman", "pearson"))
     check_option("time_series", time_series, ("auto", True, False))
     a, b = _pair_by_index(as_pandas(a), as_pandas(b))
+    is_timed = _time_order(a) is not None or _time_order(b) is not None
     x, y = _series("a", a, options), _series("b", b, options)
     if len(x) != len(y):
         raise ValueError(
@@ -155,20 +159,34 @@ def graph_correlation(
     pair /= np.linalg.norm(pair, axis=1, keepdims=True)
     correlation, n = float(np.corrcoef(x, y)[0, 1]), len(x)
 
-    n_effective = float(n)
-    if is_time_series(pair.T, time_series, _FALSE_ALARM):
-        lagged = _autocorrelations(pair, 1)[:, 0]
-        lagged = np.clip(lagged + (1 + 4 * lagged) / n, -0.99, 0.99)  # without its bias
-        product = max(float(lagged.prod()), 0.0)
-        n_effective = min(n * (1 - product) / (1 + product) + 1, n)
-    dof = max(n_effective - 2, 1.0)
-    pvalue = 2 * stats.beta.sf((1 + abs(correlation)) / 2, dof / 2, dof / 2)
-    if method == "spearman" and n <= _EXACT_PAIRS:
-        exact = _exact_spearman(x, y)
-        pvalue = exact if n_effective == n else max(pvalue, exact)
-    elif method == "spearman":  # Two of the n! orders give a perfect correlation.
+    pvalue = _pvalue(x, y, method, n)
+    if not is_time_series(pair.T, time_series, _FALSE_ALARM):
+        return GraphCorrelationResult(correlation, pvalue, float(n))
+    lagged = _autocorrelations(pair, 1)[:, 0]
+    lagged = np.clip(lagged + (1 + 4 * lagged) / n, -0.99, 0.99)  # without its bias
+    product = max(float(lagged.prod()), 0.0)
+    n_effective = float(min(n * (1 - product) / (1 + product) + 1, n))
+    serial_pvalue = max(_pvalue(x, y, method, n_effective), pvalue)
+    could_be_sorted = time_series == "auto" and not is_timed and sort_keys(pair.T).any()
+    if could_be_sorted and pvalue <= _LEVEL < serial_pvalue:
+        raise RowOrderError(
+            "The spectral radii rise or fall steadily, as they do over time and in "
+            "pairs that were sorted, and the result depends on which they are. Pass "
+            "time_series=True if the pairs are in the order of time, or "
+            "time_series=False if they are separate samples."
+        )
+    return GraphCorrelationResult(correlation, serial_pvalue, n_effective)
+
+
+def _pvalue(x: np.ndarray, y: np.ndarray, method: str, n_effective: float) -> float:
+    """Return the two-sided p-value of a correlation of so many independent pairs."""
+    n, dof = len(x), max(n_effective - 2, 1.0)
+    if method == "spearman" and n_effective == n <= _EXACT_PAIRS:
+        return _exact_spearman(x, y)
+    pvalue = 2 * stats.beta.sf((1 + abs(np.corrcoef(x, y)[0, 1])) / 2, dof / 2, dof / 2)
+    if method == "spearman":  # Two of the n! orders give a perfect correlation.
         pvalue = max(pvalue, 2 / math.factorial(min(n, 170)))
-    return GraphCorrelationResult(correlation, float(min(pvalue, 1)), n_effective)
+    return float(min(pvalue, 1))
 
 
 def _pair_by_index(a: Any, b: Any) -> tuple[Any, Any]:

@@ -1,6 +1,7 @@
 """What the tests of many graphs share: their data, and the choice of statistic."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import SeedSequence
+from scipy.special import fdtrc
 from scipy.stats import rankdata
 
 from ..._runtime import child_seed
@@ -29,6 +31,8 @@ _DENSITY_OPTIONS = ("bandwidth", "bandwidth_factor", "scale", "matrix", "solver"
 _TASK_CELLS = 2**21
 _TIE = 1e-7  # Statistics that agree to this relative precision are equal.
 _MIN_TASK = 16  # With fewer resamples, a task's time would go on reading the densities.
+# Sizes are a confounder only if y explains this share of their variance.
+_SIZE_SHARE = 0.01
 
 
 def smooth_for_test(
@@ -38,6 +42,30 @@ def smooth_for_test(
     names = (*_DENSITY_OPTIONS, "n_jobs", "verbose")
     options = {name: getattr(test, name) for name in names}
     return smooth_spectra(graphs, independent=True, random_state=seed, **options)
+
+
+def warn_of_sizes(graphs: Sequence[GraphData], design: StudyDesign, test: Any) -> None:
+    """Warn if the number of nodes follows `y`, given the covariates and strata."""
+    sizes = np.array([[graph.n_nodes] for graph in graphs], dtype=float)
+    is_scaled = test.scale == "auto" and test.matrix == "adjacency"
+    if not is_scaled or np.ptp(sizes) == 0 or design.residual_freedom < 1:
+        return
+    residuals, basis = design.residuals(sizes), design.effect_basis
+    explained = np.square(basis.T @ residuals).sum()
+    if explained < _SIZE_SHARE * len(sizes) * sizes.var():
+        return
+    left = max(np.square(residuals).sum() - explained, 1e-12 * explained)
+    n_effects, freedom = basis.shape[1], design.residual_freedom
+    if fdtrc(n_effects, freedom, explained / n_effects / (left / freedom)) < 0.05:
+        found = "The score follows the graphs'"
+        if design.classes is not None:
+            found = "The groups differ in their"
+        warnings.warn(
+            f"{found} number of nodes, which runs from {sizes.min():.0f} to "
+            f"{sizes.max():.0f}, and size alone shifts spectra. For sparse graphs use "
+            "scale=None; or pass the sizes as covariates, or size classes as strata.",
+            stacklevel=3,
+        )
 
 
 @dataclass(frozen=True)

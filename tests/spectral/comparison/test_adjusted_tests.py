@@ -1,3 +1,5 @@
+import warnings
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -159,3 +161,14 @@ def test_pairwise_tests_are_adjusted_too():
 def test_errors(test, y, covariates, message):
     with pytest.raises(ValueError, match=message):
         test.fit(GRAPHS, TABLE[y], covariates=TABLE[[covariates]])
+
+
+def test_a_score_that_follows_size_is_pointed_out_unless_adjusted_for():
+    sizes = np.arange(20, 50)
+    graphs = [nx.gnp_random_graph(n, 0.3, seed=int(n)) for n in sizes]
+    scores = sizes + np.random.default_rng(0).normal(0, 5, len(sizes))
+    test = SpectralAssociationTest(n_resamples=19, random_state=0)
+    with pytest.warns(UserWarning, match="follows the graphs' number of nodes"):
+        test.fit(graphs, scores)
+    with warnings.catch_warnings(action="error"):
+        test.fit(graphs, scores, covariates=np.log(sizes))

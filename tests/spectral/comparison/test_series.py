@@ -120,3 +120,14 @@ def test_short_series_match_r():
     a, b = ([nx.star_graph(size) for size in order] for order in orders)
     result = graph_correlation(a, b, time_series=False)
     assert result.pvalue == pytest.approx(0.01071429)  # cor.test in R
+
+
+def test_sorted_pairs_are_not_taken_for_a_series_in_silence():
+    sizes = np.arange(5, 25)
+    noisy = sizes + np.random.default_rng(0).integers(0, 6, 20)
+    a, b = ([nx.complete_graph(int(n)) for n in each] for each in (sizes, noisy))
+    with pytest.raises(ValueError, match="time_series=False if they are separate"):
+        graph_correlation(a, b)
+    assert graph_correlation(a, b, time_series=False).pvalue < 1e-6
+    days = pd.date_range("2020-01-01", periods=20)
+    assert graph_correlation(pd.Series(a, days), pd.Series(b, days)).n_effective < 5
