@@ -266,7 +266,7 @@ def plot_block_probabilities(
         for (row, column), value in np.ndenumerate(values):
             red, green, blue, _ = image.to_rgba(value)
             ax.text(
-                columns[column],
+                int(columns[0]) + column,
                 row,
                 f"{value:z{style}}",
                 color="black"

@@ -51,8 +51,8 @@ def fit_block_model(
         kurtosis = excess_kurtosis(network, labels, model.rates)
     elif distribution == "lognormal":
         kurtosis = excess_kurtosis(network, labels, model.mean_marks)
-    checks = {"overdispersion": excess, "kurtosis": kurtosis}
-    return replace(model, effects=effects, average=average, **checks), selection
+    model = replace(model, effects=effects, average=average)
+    return replace(model, overdispersion=excess, kurtosis=kurtosis), selection
 
 
 def warn_about(

@@ -35,7 +35,7 @@ from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
 from ._memberships import MembershipFit, order_by_size
 
-# Every pair is stored, and this many take about 1.5 GB.
+# Every pair is stored, and this many take about 1.7 GB.
 MAX_PAIRS = 5_000_000
 # The best blocks are improved under new coefficients until the ICL stops rising.
 MAX_ROUNDS = 8
