@@ -58,3 +58,47 @@ size, which fits in the processor's cache.
        graphs
    * - ``GridSearchCV`` over ``degree_corrected``
      - Right on 10 of 10 plain and 10 of 10 heavy-tailed graphs
+
+Weights, two modes and covariates
+~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
+
+``python -m benchmarks.sbm.weights`` fits four models to the fungi and trees of Vacher,
+Piou and Desprez-Loustau (2008), with ten seeds each. The labels of R's blockmodels 1.1.5
+are scored by our ICL. Its times were recorded in an earlier run, so the ratios are
+approximate.
+
+.. csv-table::
+   :header: Model, Our worst ICL, That of blockmodels' labels, Our median seconds, blockmodels' time over ours
+
+   Two-mode, -1616.31, -1616.31, 0.057, 64
+   Poisson, -1531.35, -1537.69, 0.034, 39
+   Gaussian, -482.99, -509.46, 0.051, 26
+   Poisson with three covariates, -1393.92, -1395.28, 0.073, 18
+
+.. csv-table::
+   :header: Task, Result
+
+   "Independent weights on 15 to 120 nodes, for each of the five distributions", "One block on 100 of 100, with no warning"
+   Three clear planted blocks, ARI 1 on 20 of 20 for each distribution
+   "Les Misérables, with its weights shuffled over all pairs", "One block on 20 of 20 as negative binomial. Poisson finds up to 11, and always warns"
+   Correlations of 60 unrelated variables as Gaussian, "One block on 16 of 20 with 300 rows. Two or three blocks on all 20 with 60 rows"
+   "50,000 rows by 20,000 columns, a million edges, ten blocks of each", "ARI of the rows above 0.999, in 1.9 s and 0.46 GB; with degree correction 4.5 s and 0.57 GB"
+   "Counts with a covariate on 3,162 nodes, which is the limit", "ARI 1, and a coefficient of -5.01 for -5, in 25 s and 1.7 GB"
+
+Link prediction
+~~~~~~~~~~~~~~~
+
+``python -m benchmarks.sbm.links`` hides a tenth of the pairs, and gives the mean AUC of
+``tie_probability`` over three splits. The Adamic-Adar index is scored on the same splits.
+
+.. csv-table::
+   :header: Graph, Default, Degree-corrected, Adamic-Adar
+
+   fblog, 0.929, 0.940, 0.917
+   football, 0.886, 0.858, 0.836
+   polblogs, 0.951, 0.954, 0.918
+   email-Eu-core, 0.952, 0.957, 0.945
+   Yeast proteins, 0.952, 0.953, 0.888
+   Lazega's lawyers, 0.875, 0.887, 0.876
+   Faux Mesa High, 0.792, 0.777, 0.729
+   **Mean**, **0.905**, **0.904**, **0.873**
