@@ -56,16 +56,13 @@ def recovery():
     rows = []
     for n_samples, margin in [(1000, 0.67), (1000, 0.4), (1000, 0.2), (200, 0.67)]:
         for kind in ("chain", "grid", "random"):
-            scores, unpruned = [], []
+            scores = []
             for seed in range(5):
                 X, truth = planted(kind, 100, n_samples, seed, margin)
                 net = sg.GraphicalLassoNetwork().fit(X)
                 scores.append(f1(net.adjacency_, truth))
-                net.set_params(alpha=net.alpha_)
-                unpruned.append(f1(net.fit(X).adjacency_, truth))
             row = {"graph": kind, "samples": n_samples, "margin": margin}
             row |= {"mean F1": np.mean(scores), "least": min(scores)}
-            row |= {"unpruned": np.mean(unpruned)}
             rows.append(row)
     show("Default graphical lasso, 100 variables, 5 seeds", rows)
 
