@@ -171,7 +171,11 @@ most of its time goes to the Python around the solver.
 **Power.** Two groups have 15 edges among 10 variables. With three edges moved and 100 rows
 each, the overall test rejects in 78 of 100 tables. With one edge moved it rejects in 39, and
 with 250 rows each in 88. In that last case, ``GraphicalLassoNetwork()``, which selects each
-group's edges, has about a third of that power (40 tables).
+group's edges, rejects in 22 of 40.
+
+**Coverage.** The bootstrap's 95% intervals of correlations cover the truth 95% of the time
+for 500 independent rows, and 93% and 91% of the time for AR(0.5) and AR(0.8) series (20
+tables of 20 variables, with 199 resamples).
 
 The joint graphical lasso
 ~~~~~~~~~~~~~~~~~~~~~~~~~
