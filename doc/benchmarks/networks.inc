@@ -11,22 +11,23 @@ loosest tolerance that still reaches this accuracy. scikit-learn is stopped afte
 .. csv-table:: The graphical lasso: how many times faster
    :header: Problem, Variables, alpha, Edges, Our ms, glassoFast, scikit-learn
 
-   Breast cancer, 30, 0.1, 151, 0.65, 1.2 (1.4), misses
-   Breast cancer, 30, 0.01, 280, 2.3, 3.9 (5.7), crashes
-   Digits, 61, 0.05, 572, 1.5, 1.8 (0.91), 142
-   Random, 100, 0.1, 198, 0.72, 1.6 (0.89), 429
-   *E. coli*, 153, 0.5, "1,096", 3.2, 3.7 (2.9), misses
-   *E. coli*, 153, 0.2, "1,483", 7.2, 4.7 (5.8), crashes
-   *E. coli*, 153, 0.05, "2,685", 24, 6.4 (8.6), crashes
-   "Random, dense", 200, 0.02, "11,500", 33, 2.8 (1.5), 15
-   Factors, 452, 0.1, "9,401", 74, 10 (6.0), crashes
-   Grid, "1,024", 0.15, "2,838", 99, 2.4 (2.7), over 101
-   Chain, "2,000", 0.2, "2,224", 191, 2.2 (2.1), over 52
-   Geometric mean, , , , , 3.1 (2.7), 98
+   Breast cancer, 30, 0.1, 151, 0.37, 1.5 (1.8), misses
+   Breast cancer, 30, 0.01, 280, 1.5, 4.4 (6.9), crashes
+   Digits, 61, 0.05, 572, 0.84, 2.2 (1.2), misses
+   Random, 100, 0.1, 198, 0.36, 1.9 (0.85), 350
+   *E. coli*, 153, 0.5, "1,096", 1.9, 4.6 (3.5), misses
+   *E. coli*, 153, 0.2, "1,483", 4.7, 5.1 (7.0), crashes
+   *E. coli*, 153, 0.05, "2,685", 16, 6.9 (8.4), crashes
+   "Random, dense", 200, 0.02, "11,500", 19, 3.6 (2.0), 13
+   Factors, 452, 0.1, "9,401", 44, 10 (7.5), crashes
+   Grid, "1,024", 0.15, "2,838", 53, 2.8 (4.2), over 189
+   Chain, "2,000", 0.2, "2,224", 90, 2.6 (2.3), over 111
+   Geometric mean, , , , , 3.6 (3.2), 67
 
-On the three problems that take about a millisecond, skgraphstat is less than twice as fast
-as glassoFast. A third of that time goes to checking the input and the optimality
-conditions.
+At the loosest tolerances, the geometric mean is 4.5 over the last six problems, which take
+glassoFast more than 10 ms. On the chain, half of our time goes to passes over dense matrices
+that check the input and the optimality conditions. On the three problems that take under a
+millisecond, skgraphstat is at most about twice as fast as glassoFast.
 
 ``alpha="cv"`` is 50 to 88 times faster than ``GraphicalLassoCV`` on three simulated tables
 of 50 to 100 variables. On the breast cancer data it is 9 times faster, and chooses 0.0001
