@@ -56,8 +56,6 @@ results below were checked against glasso 1.11, huge 1.5, qgraph 1.9.8, lavaan 0
    * - ``plot(fit)``
      - ``plotting.plot_lasso_path(net)``, ``plotting.plot_network(net)``
 
-Neighbourhood selection (``method="mb"``), TIGER and the RIC criterion have no counterpart.
-
 bootnet, NetworkComparisonTest and JGL
 --------------------------------------
 
@@ -88,5 +86,3 @@ method, and have not been checked against R's output.
        standardises each group, weights it by its size and never penalises the diagonal
    * - ``fit$theta``
      - ``joint.precisions_``, in the data's units
-
-Centrality indices and the case-dropping bootstrap have no counterpart.

@@ -2,8 +2,7 @@ blockmodels
 -----------
 
 blockmodels' own ICL is computed on soft memberships, and is lower than ``icl_`` would
-be for the same labels. Its multiplex and multivariate models, and Gaussian weights with
-covariates, have no counterpart.
+be for the same labels.
 
 .. list-table::
    :header-rows: 1
