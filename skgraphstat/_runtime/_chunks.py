@@ -31,6 +31,8 @@ def interruptible_chunks(n_items: int, work: float | np.ndarray) -> list[slice]:
         if work.sum() > WORK_PER_CALL:
             return batches(work, WORK_PER_CALL)
         work = 0.0
-    step = max(1, int(n_items * min(1, WORK_PER_CALL / max(work, 1))))
+    if work <= WORK_PER_CALL:
+        return [slice(0, n_items)] if n_items else []
+    step = max(1, int(n_items * (WORK_PER_CALL / work)))
     starts = range(0, n_items, step)
     return [slice(start, min(start + step, n_items)) for start in starts]

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -52,7 +53,8 @@ def kernel(
         with _versioned(dispatcher.py_func), contextlib.suppress(RuntimeError):
             dispatcher.enable_caching()
         dispatcher.compile = compile_signature
-        return compile_signature(signature)
+        with _without_garbage_collection():
+            return compile_signature(signature)
 
     dispatcher.compile = compile_first
     return dispatcher
@@ -67,6 +69,18 @@ def compile_callback(function: Any, signature: Any, *, cache: bool = True) -> An
         with _versioned(function), contextlib.suppress(RuntimeError):
             return numba.cfunc(signature, cache=True, error_model="numpy")(function)
     return numba.cfunc(signature, error_model="numpy")(function)
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause Python's cycle collector, which takes a tenth of the time of compiling."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextlib.contextmanager

@@ -61,7 +61,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
     weight : str or None, default="weight"
         The edge attribute that holds the weights. None ignores them.
     n_init : int or "auto", default="auto"
-        Restarts of the search. "auto" is 1 for "mdl" or beyond 20,000 edges, else 2.
+        Restarts of the search. "auto" is 1 for "mdl", beyond 20,000 edges or below
+        a density of 1%, and otherwise 2.
     max_iter : int, default=500
         The largest number of EM iterations, each of which updates every node once.
     tol : float, default=1e-6

@@ -20,9 +20,10 @@ MAX_DENSE_BLOCKS = 1000
 # The limit on nodes times blocks, at which the memberships take 4 GB.
 MAX_MEMBERSHIPS = 2**29
 MAX_RESTARTS = 10_000
-# Graphs with more edges get one restart by default, because their local optima differ
-# less and each restart costs more. So does the description length.
-RESTART_EDGES = 20_000
+# Graphs with more edges, or a lower density, get one restart by default, because their
+# local optima differ less for the time that a restart takes. So does the description
+# length.
+RESTART_EDGES, RESTART_DENSITY = 20_000, 0.01
 # The distributions that have a description length, covariates and belief propagation.
 SIMPLE = "bernoulli", "poisson"
 
@@ -135,7 +136,8 @@ def settings_for(sbm: Any, graph: GraphData) -> SBMSettings:
             _refuse("covariates", chosen, "Use criterion='icl'.")
 
     limits = _limits(sbm, graph, MAX_BLOCKS if criterion == "mdl" else MAX_DENSE_BLOCKS)
-    restarts = 2 if graph.n_edges <= RESTART_EDGES and criterion != "mdl" else 1
+    small = RESTART_DENSITY * graph.n_nodes**2 / 2 <= graph.n_edges <= RESTART_EDGES
+    restarts = 2 if small and criterion != "mdl" else 1
     plain = not (undescribed or graph.bipartite or sbm.hierarchical)
     return SBMSettings(
         limits,

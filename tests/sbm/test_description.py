@@ -160,6 +160,12 @@ def test_a_hundred_small_blocks_in_ten_groups(degree_corrected):
     assert not model.hierarchy_[-1].any()
 
 
+def test_a_thousand_blocks():
+    model = fit(nx.ring_of_cliques(1000, 8), hierarchical=True)
+    assert model.n_clusters_ == 1000
+    assert adjusted_rand_score(np.arange(8000) // 8, model.labels_) == 1
+
+
 def test_weak_blocks_in_a_graph_without_short_cycles():
     ties, blocks = communities(4000, 8, 20, 0.45, 0)
     model = fit(ties, criterion="mdl", degree_corrected=True)

@@ -7,17 +7,24 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.special import entr, softmax
+from sklearn.metrics import adjusted_rand_score
 
 from skgraphstat import as_graph
 from skgraphstat._runtime import _chunks, kernel_rng
+from skgraphstat.graph._data import CSR
 from skgraphstat.sbm.inference._belief_propagation import TiedPairs, belief_propagation
 from skgraphstat.sbm.inference._mean_field import _pool_rivals, variational_em
 from skgraphstat.sbm.inference._memberships import EMStopping
 from skgraphstat.sbm.likelihoods._distributions import DISTRIBUTIONS
 from skgraphstat.sbm.likelihoods._graph import SBMGraph
 from skgraphstat.sbm.likelihoods._scores import BERNOULLI
+from skgraphstat.sbm.search._bisection import contrast
 from skgraphstat.sbm.search._embedding import embed
+from skgraphstat.sbm.search._icl_search import ICLSearch
+from skgraphstat.sbm.search._limits import BlockLimits
+from skgraphstat.sbm.search._local_search import SearchPatience
 from skgraphstat.sbm.search._partition import Partition
 from tests.sbm import reference
 from tests.sbm.planted import communities, weighted
@@ -98,6 +105,35 @@ def test_the_icl_is_exact_with_weights_modes_and_unobserved_pairs(
     check(partition.merged_best())
     fit = variational_em(partition, EMStopping(5, 0), anchored=True)
     assert np.diff(fit.history).min() > -1e-3
+
+
+@pytest.mark.parametrize("n_sides", [1, 2])
+def test_bisection_finds_each_blocks_leading_singular_vector(n_sides):
+    rng, blocks = np.random.default_rng(0), np.repeat(np.arange(3), [6, 1, 9])
+    halves = np.outer(rng.random(n_sides * 20) < 0.5, rng.random(20) < 0.5)
+    ties = rng.poisson(0.3 + 3 * halves) / 10
+    rows = rng.permutation(20)[:16] + 20 * np.arange(n_sides)[:, None]
+    expected, scales = rng.random(rows.shape), rng.random(20) * (np.arange(20) > 3)
+    matrix = CSR.from_scipy(sparse.csr_array(ties))
+    scores = contrast(matrix, rows, blocks, expected, scales, rng, n_steps=40)
+    for members in (blocks == 0, blocks == 2):
+        residuals = []
+        for own, along in zip(rows[:, members], expected[:, members], strict=True):
+            scaled = ties[own] * scales
+            residuals.append(scaled - np.outer(along, along @ scaled) / (along @ along))
+        leading = np.linalg.svd(np.hstack(residuals))[0][:, 0]
+        cosine = leading @ scores[members] / np.linalg.norm(scores[members])
+        assert abs(cosine) == pytest.approx(1, abs=1e-4)
+
+
+def test_crossing_restarts_takes_the_better_part_of_each():
+    graph, cliques = as_graph(nx.caveman_graph(6, 10)), np.arange(60) // 10
+    network = SBMGraph.from_graph(graph, "bernoulli", False)
+    search = ICLSearch(network, BlockLimits(1, 60), np.random.SeedSequence(0))
+    search.patience = SearchPatience(0, 0, 0, 0)  # Exploring would also find them.
+    first, second = np.maximum(cliques - 1, 0), np.minimum(cliques, 3)
+    search.combine([[first, first], [second, second]])
+    assert adjusted_rand_score(cliques, search.best().labels) == 1
 
 
 def test_the_best_merge_is_found_among_hundreds_of_blocks():

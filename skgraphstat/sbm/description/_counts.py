@@ -5,6 +5,7 @@ all levels are numbered in one sequence, the finest first. The last level is the
 which has one group for each mode. A flat model has no other level above its blocks.
 """
 
+import itertools
 import math
 from typing import Any, NamedTuple, Self
 
@@ -60,16 +61,17 @@ class BlockCounts(NamedTuple):
     def of(cls, blocks: UnitGraph, parents: list[np.ndarray], nested: bool) -> Self:
         """Count the graph of the finest `blocks`, with the `parents` of each level."""
         levels = np.zeros((len(parents) + 2, 5), np.int64)
-        starts = np.cumsum([*map(len, parents), parents[-1].max() + 1])
+        sizes = [*map(len, parents), int(parents[-1].max()) + 1]
+        starts = list(itertools.accumulate(sizes))
         levels[1:, FIRST] = starts
         totals = np.zeros((starts[-1], 5), np.int64)
         totals[: blocks.n_units, :PARENT] = blocks.totals
-        above = [p + start for p, start in zip(parents, starts, strict=False)]
-        totals[: starts[-2], PARENT] = np.concatenate(above)
+        for above, end in zip(parents, starts, strict=False):
+            totals[end - len(above) : end, PARENT] = above + end
         # No level has more keys than the finest, or than it has pairs of groups.
         n_links = len(blocks.links)
-        n_keys = n_links + np.minimum(np.diff(starts) ** 2, n_links).sum()
-        capacity = 1 << int(2 * n_keys + 64).bit_length()
+        n_keys = n_links + sum(min(size**2, n_links) for size in sizes[1:])
+        capacity = 1 << (2 * n_keys + 64).bit_length()
         table = np.zeros((capacity + 1, 2), np.int64)
         options = blocks.directed, blocks.model, nested
         counts = cls(table, totals, levels, partition_table(), *options)

@@ -9,11 +9,11 @@ import numpy as np
 from ..._runtime import interruptible_chunks
 from ._counts import BlockCounts, total_length
 from ._unit_moves import MoveRecord, MoveRule, move_units
-from ._units import MODE, SIZE, UnitGraph, renumber
+from ._units import MODE, MULTIGRAPH, SIZE, UnitGraph, renumber
 
 # The candidate blocks that are drawn for a move, a merge and a node's memberships. More
 # miss fewer good blocks, and take longer.
-MOVE_DRAWS, MERGE_DRAWS, MEMBERSHIP_DRAWS = 4, 12, 32
+MOVE_DRAWS, MERGE_DRAWS, MEMBERSHIP_DRAWS = 4, 8, 32
 # A smaller gain is rounding error, and could move a unit back and forth for ever.
 LEAST_GAIN = 1e-7
 
@@ -169,6 +169,8 @@ class BlockHierarchy:
         self, order: np.ndarray, rule: MoveRule, rng: np.ndarray, record: MoveRecord
     ) -> float:
         per_unit = len(self.units.links) / self.units.n_units + 10
+        if self.units.model == MULTIGRAPH:  # A move changes the terms of all blocks.
+            per_unit += self.n_blocks
         cost, gained = 10 * per_unit * (rule.n_draws + 3) * len(order), 0.0
         for run in interruptible_chunks(len(order), cost):
             left = order[run]

@@ -113,8 +113,10 @@ def members_in_order(labels: np.ndarray, n_groups: int) -> np.ndarray:
 
 def renumber(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return labels that leave no number unused, and the old number of each new one."""
-    used = np.bincount(labels) > 0
-    return (used.cumsum(dtype=np.int32) - 1)[labels], np.flatnonzero(used)
+    sizes = np.bincount(labels)
+    [used], numbers = sizes.nonzero(), np.empty(len(sizes), np.int32)
+    numbers[used] = np.arange(len(used))
+    return numbers.take(labels), used
 
 
 @kernel(allocates=False)

@@ -46,7 +46,7 @@ class PartitionAverage:
     def draws(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """The labels and rates of each partition."""
         best, network = self.best, self.best.network
-        search = ICLSearch(network, BlockLimits(1, self.most_blocks), self.seed, [])
+        search = ICLSearch(network, BlockLimits(1, self.most_blocks), self.seed)
         n_blocks = max(2 * best.n_blocks, math.isqrt(network.n_edges))
         n_blocks = min(n_blocks, MOST_BLOCKS, self.most_blocks)
         n_draws = MOST_PARTITIONS * AMPLE_NODES // max(network.n_nodes, AMPLE_NODES)

@@ -295,7 +295,7 @@ def _best_of_each_size(
 
     for _ in range(MAX_ROUNDS):
         before, adjusted = table.icl(best), table.for_search(graph, best)
-        search = ICLSearch(adjusted, limits, next(seeds), embeddings=[])
+        search = ICLSearch(adjusted, limits, next(seeds))
         search.explore(search.climb(search.settle(Partition(adjusted, best.labels))))
         search.survey()
         best = refit(search, sum(best.counts), best.slopes)

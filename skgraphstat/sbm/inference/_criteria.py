@@ -1,14 +1,19 @@
 """The settings and result of model selection, and its table of criteria."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from ..._runtime import child_seed, parallel_map, spawn_seeds
 from ..likelihoods._graph import SBMGraph
 from ..search._limits import BlockLimits
 from ..search._partition import Partition
 from ._memberships import EMStopping, MembershipFit, labels_in_use
+
+T = TypeVar("T")
 
 
 class CriteriaTable:
@@ -68,6 +73,19 @@ class SBMSettings:
     seed: np.random.SeedSequence
     n_jobs: int | None
     verbose: int
+
+    def restarts(
+        self, restart: Callable[[np.random.SeedSequence], T], stream: int
+    ) -> list[T]:
+        """Run `n_init` searches, seeded from this `stream`, and list their results."""
+        seeds = spawn_seeds(child_seed(self.seed, stream), self.n_init)
+        return parallel_map(
+            restart,
+            seeds,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            description="Restarts",
+        )
 
 
 @dataclass(frozen=True)

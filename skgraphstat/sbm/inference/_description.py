@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy.special import entr
 
-from ..._runtime import child_seed, parallel_map, spawn_seeds
+from ..._runtime import child_seed
 from ..description._hierarchy import BlockHierarchy
 from ..description._units import UnitGraph
 from ..likelihoods._graph import SBMGraph
@@ -19,6 +19,9 @@ from ._selection import select_by_likelihood
 # The blocks count as faint if they save less than this share of the entropy of their
 # memberships. A larger share would replace the short descriptions of real graphs.
 FAINT_SHARE = 0.5
+# Belief propagation and BIC are approximations for large graphs. With fewer nodes than
+# this they do not overrule the description length, which is exact.
+LEAST_NODES = 50
 
 
 def select_by_description(network: SBMGraph, settings: SBMSettings) -> SelectedSBM:
@@ -27,14 +30,10 @@ def select_by_description(network: SBMGraph, settings: SBMSettings) -> SelectedS
     search = MDLSearch(
         network, units, settings.nested, settings.limits, child_seed(settings.seed, 2)
     )
-    restarts = parallel_map(
-        search.restart,
-        spawn_seeds(child_seed(settings.seed, 3), settings.n_init),
-        n_jobs=settings.n_jobs,
-        verbose=settings.verbose,
-        description="Restarts",
+    met = sorted(
+        chain(*settings.restarts(search.restart, stream=3)),
+        key=lambda found: found.length,
     )
-    met = sorted(chain(*restarts), key=lambda found: found.length)
     table = CriteriaTable(network)
     for found in met:
         if len(found.parents[0]) not in table.rows:
@@ -46,6 +45,7 @@ def select_by_description(network: SBMGraph, settings: SBMSettings) -> SelectedS
     saved = best.score - search.trivial.score
     if (
         settings.may_propagate
+        and network.n_nodes >= LEAST_NODES
         and saved <= FAINT_SHARE * entr(memberships[memberships > 0]).sum()
     ):
         faint = select_by_likelihood(network, replace(settings, criterion="icl"))

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
-from ..._runtime import child_seed, parallel_map, progress, spawn_seeds
+from ..._runtime import child_seed, progress
 from ..likelihoods._graph import SBMGraph
+from ..search._embedding import embed
 from ..search._icl_search import ICLSearch
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
@@ -26,15 +26,8 @@ PATIENCE = 3
 def search_by_icl(network: SBMGraph, settings: SBMSettings) -> ICLSearch:
     """Run the restarts, and return a search that has found all that they did."""
     search = ICLSearch(network, settings.limits, child_seed(settings.seed, 0))
-    restarts = parallel_map(
-        search.restart,
-        spawn_seeds(child_seed(settings.seed, 1), settings.n_init),
-        n_jobs=settings.n_jobs,
-        verbose=settings.verbose,
-        description="Restarts",
-    )
-    for labels in chain(*restarts):
-        search.remember(Partition(network, labels))
+    search.embeddings = embed(network, search.rng)  # The restarts then share them.
+    search.combine(settings.restarts(search.restart, stream=1))
     search.survey()
     return search
 

@@ -179,7 +179,14 @@ class SBMGraph:
 
     def penalty(self, counts: tuple[int, ...]) -> float:
         """Return the penalty of ICL and BIC, given each mode's number of blocks."""
-        return sum(k * math.log(max(n, 1)) for k, n in self._parameters(counts)) / 2
+        if counts not in self._penalties:
+            terms = (k * math.log(max(n, 1)) for k, n in self._parameters(counts))
+            self._penalties[counts] = sum(terms) / 2
+        return self._penalties[counts]
+
+    @cached_property
+    def _penalties(self) -> dict[tuple[int, ...], float]:
+        return {}
 
     def _parameters(self, counts: tuple[int, ...]) -> list[tuple[int, int]]:
         """List how many parameters there are of each kind, and their observations."""

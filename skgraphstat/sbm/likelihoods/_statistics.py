@@ -42,7 +42,7 @@ class BlockTally(NamedTuple):
         return BlockTally(self.sums, mass, excluded, sizes, self.modes)
 
     def copy(self) -> "BlockTally":
-        return BlockTally(*(part.copy() for part in self))
+        return BlockTally(*map(np.ndarray.copy, self))
 
     def take(self, blocks: np.ndarray) -> "BlockTally":
         """Return the tally of these blocks, in this order."""
@@ -61,12 +61,14 @@ class BlockTally(NamedTuple):
 
     def extended(self, like: int) -> "BlockTally":
         """Return the tally with an empty last block, of the mode of block `like`."""
-        order = np.arange(len(self.sizes) + 1)
-        order[-1] = like
-        tally = self.take(order)
-        for part in (*tally[:4], tally.sums.swapaxes(1, 2), tally.excluded.T):
-            part[..., -1] = 0
-        return tally
+        n = len(self.sizes) + 1
+        sums, mass = np.zeros((len(self.sums), n, n)), np.zeros((len(self.mass), n))
+        excluded, sizes, modes = np.zeros((n, n)), np.zeros(n), np.empty(n, np.int8)
+        sums[:, :-1, :-1], mass[:, :-1], excluded[:-1, :-1], sizes[:-1], modes[:-1] = (
+            self
+        )
+        modes[-1] = modes[like]
+        return BlockTally(sums, mass, excluded, sizes, modes)
 
     def counts(self) -> tuple[int, ...]:
         """Return the number of blocks of each mode."""
@@ -74,8 +76,11 @@ class BlockTally(NamedTuple):
 
     def statistics(self) -> np.ndarray:
         """Return the ties, exposure and marks of all pairs of blocks, stacked."""
-        table = np.empty((3, *self.excluded.shape))
-        _fill_statistics(self, table)
+        table = np.zeros((3, *self.excluded.shape))
+        table[: len(self.sums)] = self.sums
+        table[HIDDEN] = (
+            self.mass[0, :, None] * self.mass[-1] - self.excluded - table[HIDDEN]
+        )
         return table
 
     def fit(self, network: SBMGraph, start: TieLaw) -> tuple[float, TieLaw]:
@@ -128,15 +133,6 @@ def pair_statistics(tally: BlockTally, k: int, m: int) -> tuple[float, float, fl
 def size_score(size: float) -> float:
     """Return a block's term in the log-likelihood of the labels."""
     return size * math.log(size) if size > 0.0 else 0.0
-
-
-@kernel(allocates=False)
-def _fill_statistics(tally: BlockTally, table: np.ndarray) -> None:
-    for k in range(len(tally.sizes)):
-        for m in range(len(tally.sizes)):
-            table[0, k, m], table[1, k, m], table[2, k, m] = pair_statistics(
-                tally, k, m
-            )
 
 
 @kernel(allocates=False)

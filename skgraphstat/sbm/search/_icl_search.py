@@ -1,13 +1,16 @@
 """The search by ICL, which splits or merges one block at a time."""
 
 import math
+import zlib
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from ...graph._data import CSR
 from ..likelihoods._graph import SBMGraph
-from ._bisection import contrast
-from ._embedding import BetheEmbedding, embed
+from ._bisection import POWER_STEPS, THOROUGH_STEPS, contrast
+from ._embedding import BetheEmbedding
 from ._limits import BlockLimits
 from ._local_search import LocalSearch, SearchPatience
 from ._partition import Partition
@@ -21,6 +24,8 @@ DEEP_SHARE, DEPTH = 0.15, 3
 # To fill the table of criteria, the search tries up to SURVEY_FEWER numbers of blocks
 # below the best. Its sweeps there share SURVEY_VISITS; more would raise those ICLs.
 SURVEY_VISITS, SURVEY_FEWER = 50_000, 30
+# Restarts that cut each other into more groups than this take too long to merge back.
+MAX_OVERLAPS = 250
 
 
 class BlockCut(NamedTuple):
@@ -28,40 +33,68 @@ class BlockCut(NamedTuple):
 
     by: str  # Their "inner ties", all their "ties", or their "degree".
     signal: int = 0  # The position of the ties' values in `SBMGraph.signals`.
+    n_steps: int = POWER_STEPS
 
 
 class ICLSearch(LocalSearch[Partition]):
-    """The search by ICL. The spectral `embeddings` are computed unless given."""
+    """The search for the partition with the best ICL."""
 
     slack = 1.5
-    patience = SearchPatience(120_000, 30_000, 400_000, 3_000_000, failures_per_block=6)
+    patience = SearchPatience(120_000, 60_000, 600_000, 3_000_000)
 
     def __init__(
         self,
         network: SBMGraph,
         limits: BlockLimits,
         seed: np.random.SeedSequence,
-        embeddings: list[BetheEmbedding] | None = None,
     ) -> None:
-        super().__init__(Partition(network, network.modes), limits, seed)
-        self.network = network
-        self.embeddings = embed(network, self.rng) if embeddings is None else embeddings
+        super().__init__(network, Partition(network, network.modes), limits, seed)
         # Ties to hubs get less weight in a split, so that they do not dominate it.
         total = np.maximum(network.degrees.sum(axis=0), 0)
         if network.distribution.signed:
             total = np.ones_like(total)
-        self._weights = 1 / (total + total.mean() + 1e-9)
+        self._scales = 1 / np.sqrt(total + total.mean() + 1e-9)
+        self._first_rows = network.n_nodes * np.arange(network.n_sides)[:, None]
         kinds = ["inner ties", "ties"][network.n_modes - 1 :]
         signals = range(len(network.signals))
         self._cuts = [BlockCut(by, signal) for signal in signals for by in kinds]
         if not network.degree_corrected:
             self._cuts.append(BlockCut("degree"))
 
+    def _reset(self, seed: np.random.SeedSequence) -> None:
+        super()._reset(seed)
+        self._tried: set[int] = set()
+
     def restart(self, seed: np.random.SeedSequence) -> list[np.ndarray]:
-        """Run an independent search, and return its best labels by number of blocks."""
-        search = ICLSearch(self.network, self.limits, seed, self.embeddings)
-        search.run()
-        return [found.labels for found in search.found.values()]
+        """Run an independent search, and list its best labels by number of blocks.
+
+        The best of those that are allowed comes first.
+        """
+        search = self.rerun(seed)
+        return [found.labels for found in (search.best(), *search.found.values())]
+
+    def combine(self, restarts: list[list[np.ndarray]]) -> None:
+        """Remember what the restarts found, and cross the best two if they differ.
+
+        Crossing starts from the groups of nodes that both keep together, so it can take
+        the better part of each.
+        """
+        for labels in chain(*(restart[1:] for restart in restarts)):
+            self.remember(Partition(self.network, labels))
+        winners = [Partition(self.network, restart[0]) for restart in restarts]
+        winners.sort(key=lambda partition: -partition.score)
+        if len(winners) == 1 or winners[0].score <= winners[1].score + self._progress:
+            return
+        best, rival = winners[:2]
+        pairs = best.labels.astype(int) * rival.n_blocks + rival.labels
+        overlaps = np.unique(pairs, return_inverse=True)[1]
+        if best.n_blocks <= overlaps.max() < MAX_OVERLAPS:
+            partition = Partition(self.network, overlaps)
+            while partition.n_blocks > best.n_blocks + DEPTH:
+                partition = self._merged(partition)
+            fewest = max(best.n_blocks - 1, self.limits.fewest)
+            self._merge_down(self.settle(partition), fewest)
+            self.explore(self.best())
 
     def start(self) -> Partition:
         starts, n_modes = [], self.network.n_modes
@@ -129,7 +162,8 @@ class ICLSearch(LocalSearch[Partition]):
     def halve_largest(self, partition: Partition) -> Partition:
         """Split the largest block without moving nodes, which undoes a weak split."""
         members = partition.members(int(partition.sizes.argmax()))
-        return partition.split(self._leavers(members, BlockCut("inner ties")))
+        cut = BlockCut("inner ties", n_steps=THOROUGH_STEPS)
+        return partition.split(self._leavers(members, cut))
 
     def shaken(self, partition: Partition, n_blocks: int, n_sweeps: int) -> Partition:
         """Split blocks up to `n_blocks`, and then move nodes at temperature 1."""
@@ -148,9 +182,7 @@ class ICLSearch(LocalSearch[Partition]):
         return partition
 
     def _clustered(self, embedding: BetheEmbedding, n_blocks: int) -> Partition:
-        counts = self.limits.shares(n_blocks, self.network.mode_sizes)
-        labels = embedding.cluster(counts, self.network.modes, self.rng)
-        return Partition(self.network, labels)
+        return Partition(self.network, self.spectral_labels(embedding, n_blocks))
 
     def _divisible(self, partition: Partition) -> np.ndarray:
         """Return the size of each block that may be split next, and otherwise 0."""
@@ -179,26 +211,32 @@ class ICLSearch(LocalSearch[Partition]):
             side = network.modes[members[0]] + self.rng.integers(1 + network.directed)
             scores = network.degrees[side, members]
         else:
-            columns = members if cut.by == "inner ties" else self._nodes
-            signal = network.signals[cut.signal]
-            scores = contrast(
-                network, signal, members, columns, self._weights, self.rng
-            )
-        leavers = members[scores > scores.mean()]
+            scales = self._scales
+            if cut.by == "inner ties":
+                scales = np.zeros(len(scales))
+                scales[members] = self._scales[members]
+            ties = CSR(*network.rows[:2], network.signals[cut.signal])
+            block = members + self._first_rows, np.zeros(len(members), np.int32)
+            expected = network.activity.take(members, axis=1)
+            scores = contrast(ties, *block, expected, scales, self.rng, cut.n_steps)
+        leavers = members[scores > scores.sum() / len(scores)]
         if not 0 < len(leavers) < len(members):
             leavers = members[: len(members) // 2]
         return leavers
 
     def _split_each(self, partition: Partition) -> Partition:
-        """Try to split every block, and the new ones too."""
+        """Try to split every block, unless that failed with the same members."""
         start, block = partition, 0
         while block < partition.n_blocks < self.limits.most:
             members = partition.members(block)
-            for cut in self._cuts if len(members) > 1 else ():
+            key = zlib.crc32(members.data)
+            for cut in () if len(members) == 1 or key in self._tried else self._cuts:
                 candidate = self._split(partition, members, cut, partition.score)
                 if candidate.score > partition.score:
                     partition = candidate
                     break
+            else:
+                self._tried.add(key)
             block += 1
         return partition if partition is start else self.settle(partition)
 

@@ -1,12 +1,16 @@
 """Iterated local search for the labels and number of blocks with the best score."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from ..._runtime import kernel_rng
+from ..likelihoods._graph import SBMGraph
+from ._embedding import BetheEmbedding, embed
 from ._limits import BlockLimits
 
 # A sweep proposes one move for each node. Sweeping stops after MAX_SWEEPS, or when the
@@ -15,6 +19,8 @@ MAX_SWEEPS, SWEEP_TOLERANCE = 30, 1e-3
 # Sweeping also stops if this many more sweeps like the last would not reach the target.
 # Fewer save time, but may abandon a candidate that would have won.
 LOOKAHEAD = 4
+# Scores that differ by less are equal, lest rounding error steer the search.
+ROUNDING = 1e-6
 
 
 class ScoredPartition(Protocol):
@@ -41,7 +47,6 @@ class SearchPatience(NamedTuple):
     per_success: float  # Graphs with many local optima thus get longer searches.
     most: float
     in_all: float
-    failures_per_block: float  # This many in a row also end the search.
 
 
 class LocalSearch(ABC, Generic[P]):
@@ -58,18 +63,28 @@ class LocalSearch(ABC, Generic[P]):
     patience: SearchPatience
 
     def __init__(
-        self, trivial: P, limits: BlockLimits, seed: np.random.SeedSequence
+        self,
+        network: SBMGraph,
+        trivial: P,
+        limits: BlockLimits,
+        seed: np.random.SeedSequence,
     ) -> None:
-        self.trivial, self.limits = trivial, limits
-        self.found = {trivial.n_blocks: trivial}
-        self.rng = np.random.default_rng(seed)
-        self.kernel_rng = kernel_rng(self.rng)
-        self._nodes = np.arange(len(trivial.labels))
-        self._visits = 0
+        self.network, self.trivial, self.limits = network, trivial, limits
+        self._nodes = np.arange(network.n_nodes)
+        self._reset(seed)
         # The search goes on only for gains above this threshold. Its last term allows
         # for rounding error.
         self._progress = 0.1 + SWEEP_TOLERANCE * len(self._nodes)
         self._progress += 1e-9 * abs(trivial.score)
+
+    def _reset(self, seed: np.random.SeedSequence) -> None:
+        self.found, self._visits = {self.trivial.n_blocks: self.trivial}, 0
+        self.rng = np.random.default_rng(seed)
+        self.kernel_rng = kernel_rng(self.rng)
+
+    @cached_property
+    def embeddings(self) -> list[BetheEmbedding]:
+        return embed(self.network, self.rng)
 
     @abstractmethod
     def start(self) -> P:
@@ -89,6 +104,18 @@ class LocalSearch(ABC, Generic[P]):
     def run(self) -> None:
         """Climb from a start to a local optimum, and explore around it."""
         self.explore(self.climb(self.start()))
+
+    def rerun(self, seed: np.random.SeedSequence) -> Self:
+        """Run a new search of the same graph, which shares any `embeddings`."""
+        search = copy.copy(self)
+        search._reset(seed)
+        search.run()
+        return search
+
+    def spectral_labels(self, embedding: BetheEmbedding, n_blocks: int) -> np.ndarray:
+        """Cluster an embedding into `n_blocks` blocks, or sometimes fewer."""
+        counts = self.limits.shares(n_blocks, self.network.mode_sizes)
+        return embedding.cluster(counts, self.network.modes, self.rng)
 
     def best(self) -> P:
         """Return the best partition met that has an allowed number of blocks."""
@@ -124,8 +151,8 @@ class LocalSearch(ABC, Generic[P]):
             if candidate.score > best + self._progress:
                 waiting = min(waiting + self.patience.per_success, self.patience.most)
                 failures, deadline = 0, self._visits + waiting
-            elif failures >= self.patience.failures_per_block * current.n_blocks:
-                return
+            elif failures >= current.n_blocks * (current.n_blocks + 2):
+                return  # That is about the number of ways to split and merge a block.
             best = max(best, candidate.score)
 
     def settle(
@@ -158,5 +185,5 @@ class LocalSearch(ABC, Generic[P]):
         if self.limits.by_mode is not None and not self.limits.admit(partition.counts):
             return
         known = self.found.get(partition.n_blocks)
-        if known is None or partition.score > known.score:
+        if known is None or partition.score > known.score + ROUNDING:
             self.found[partition.n_blocks] = partition.copy()

@@ -6,32 +6,31 @@ however many blocks there are. The same cycle arranges the upper levels of a hie
 """
 
 import functools
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..description._cuts import communities, halves_by_degree, halves_by_ties
 from ..description._hierarchy import BlockHierarchy
-from ..description._units import MODE, UnitGraph, renumber
+from ..description._units import MODE, SIZE, UnitGraph, renumber
 from ..likelihoods._graph import SBMGraph
-from ._embedding import embed
+from ._cuts import communities, halves_by_degree, halves_by_ties
 from ._limits import BlockLimits
 from ._local_search import LocalSearch, SearchPatience
 
 # The sweeps of a cycle, before and after its merges. More give better cycles, but the
 # time is better spent on more cycles.
-SWEEPS_APART, SWEEPS_MERGED = 3, 1
+SWEEPS_APART, SWEEPS_MERGED, GROUP_SWEEPS = 3, 1, 3
 # Nodes move at these temperatures while climbing, while exploring, and at the end. At 1
 # they drift across the plateaus that sparse graphs have, which greedy moves cannot do.
 HOT, WARM, COOLING = 1.0, 0.4, (0.4, 0.2)
 # Climbing ends when a round of cycles adds less than this share to the nats saved.
 CLIMBING_SHARE = 0.08
-# Exploring stops after this many fruitless cycles, and takes at most that many in all.
-# Small graphs get more, up to LEAST_VISITS visits of a node.
-FRUITLESS_CYCLES, MOST_CYCLES, LEAST_VISITS = 2, 4, 12_000
+# Exploring takes half as many cycles as the mean degree, within these bounds, because
+# nodes with many ties drift little and leave more local optima. Small graphs get up to
+# LEAST_VISITS visits of a node. It stops early if half of that time is fruitless.
+FEWEST_CYCLES, MOST_CYCLES, LEAST_VISITS = 1, 12, 6_000
 # The first cut makes up to this many pieces. Later cuts can double their number.
 MAX_FIRST_PIECES = 256
 # If that saves fewer nats per tie than this, spectral clustering is tried too. It is
@@ -39,9 +38,10 @@ MAX_FIRST_PIECES = 256
 WEAK_START = 0.05
 # Communities grow until those that become pieces hold this share of the ties.
 COVERAGE = 0.6
-# A round of merges makes the best half of those that pay. When blocks have to go, it
-# merges at most this share of them. Smaller rounds choose better, and take longer.
-FORCED_SHARE = 0.25
+# A round of merges tries the best half of those that pay, and at least FEW_MERGES. When
+# blocks have to go, it merges at most FORCED_SHARE of them. Smaller rounds choose
+# better, and take longer.
+FEW_MERGES, FORCED_SHARE = 12, 0.25
 
 # A cut returns the hierarchy, in which it may have moved nodes, and each node's piece.
 Cut = Callable[[BlockHierarchy, int], tuple[BlockHierarchy, np.ndarray]]
@@ -69,32 +69,26 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
         seed: np.random.SeedSequence,
     ) -> None:
         trivial = BlockHierarchy.from_levels(units, [units.totals[:, MODE]], nested)
-        super().__init__(trivial, limits, seed)
-        self.network = network
-        visits = (SWEEPS_APART + SWEEPS_MERGED) * units.n_units
-        waiting = max(FRUITLESS_CYCLES * visits, LEAST_VISITS / 2)
-        in_all = max(MOST_CYCLES * visits, LEAST_VISITS)
-        self.patience = SearchPatience(
-            waiting, 0, waiting, in_all, failures_per_block=4
-        )
+        super().__init__(network, trivial, limits, seed)
+        per_cycle = (SWEEPS_APART + SWEEPS_MERGED) * units.n_units
+        n_cycles = min(network.n_edges // units.n_units, MOST_CYCLES)
+        in_all = max(FEWEST_CYCLES * per_cycle, n_cycles * per_cycle, LEAST_VISITS)
+        waiting = max(2 * per_cycle, in_all / 2)
+        self.patience = SearchPatience(waiting, 0, waiting, in_all)
+
+    def _reset(self, seed: np.random.SeedSequence) -> None:
+        super()._reset(seed)
         # A block of a two-mode graph has no ties inside it.
-        self._inner_cut = (
-            self._by_inner_ties if trivial.n_blocks == 1 else self._by_communities
+        two_mode = self.network.n_modes == 2
+        inner = self._inner_cut = (
+            self._by_communities if two_mode else self._by_inner_ties
         )
-        self._cuts = [
-            self._by_communities,
-            self._by_degree,
-            self._inner_cut,
-            self._by_profile,
-        ]
-        self._turns = itertools.cycle(self._cuts)
+        self._cuts = [self._by_communities, self._by_degree, inner, self._by_profile]
+        self._n_perturbations = 0
 
     def restart(self, seed: np.random.SeedSequence) -> list[DescribedBlocks]:
         """Run an independent search, and return its best by number of blocks."""
-        search = MDLSearch(
-            self.network, self.trivial.units, self.trivial.nested, self.limits, seed
-        )
-        search.run()
+        search = self.rerun(seed)
         search.survey()
         return [
             DescribedBlocks(-h.score, h.labels, h.parents) for h in search.allowed()
@@ -127,9 +121,10 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
         )
 
     def perturb(self, current: BlockHierarchy, target: float) -> BlockHierarchy:
-        cut = next(self._turns)
+        turn = self._n_perturbations % len(self._cuts)
+        cut, self._n_perturbations = self._cuts[turn], self._n_perturbations + 1
         partition = self._cycle(current, cut, current.n_blocks + 1, self.limits, WARM)
-        if self._cuts.index(cut) % 2:
+        if turn % 2:
             partition = self._regrouped(partition)
         self.remember(partition)
         return partition
@@ -145,7 +140,7 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
         if self.limits.fewest == self.limits.most:
             return
         finer = partition.divided(self._by_profile(partition, 0)[1])
-        self.sweep(finer, self._nodes)
+        self.settle(finer, max_sweeps=1)
         for start in (partition, finer):
             lowest = self.limits.fewest if start is partition else partition.n_blocks
             labels = np.arange(start.n_blocks, dtype=np.int32)
@@ -158,17 +153,18 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
                 labels = renamed[labels]
                 self.remember(blocks.over(start.units, labels[start.labels]))
         if self.best().score > partition.score:
-            self.settle(self.best(), max_sweeps=3)
+            better = self.best()
+            again = self._cycle(
+                better, self._inner_cut, better.n_blocks, self.limits, 0.0
+            )
+            self.settle(again, max_sweeps=3)
 
     def _spectral_labels(self) -> Iterator[np.ndarray]:
         network = self.network
-        for embedding in embed(network, self.rng):
+        for embedding in self.embeddings:
             n_blocks = min(network.n_modes * embedding.n_informative, network.n_nodes)
             if n_blocks > network.n_modes:
-                counts = self.limits.shares(n_blocks, network.mode_sizes)
-                yield embedding.cluster(counts, network.modes, self.rng).astype(
-                    np.int32
-                )
+                yield self.spectral_labels(embedding, n_blocks).astype(np.int32)
 
     def _cycle(
         self,
@@ -228,7 +224,7 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
                 excess = blocks.counts[mode] - limits.by_mode[mode]
                 order = order[blocks.modes[order] == mode]
             n_paying = int((options.gains[order] > 0).sum())
-            n_merges = n_paying if n_paying <= 4 else n_paying // 2
+            n_merges = max(n_paying // 2, min(n_paying, FEW_MERGES))
             spare = blocks.n_blocks - limits.fewest if mode is None else excess
             if n_paying > 0:
                 chosen = order[: min(n_merges, spare)]
@@ -259,6 +255,8 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
             )
             other = self._cycle(groups, cut, n_pieces + 1, limits, 0.0)
             groups = other if other.score > groups.score else groups
+        # Otherwise blocks could merge only because one of them is in the wrong group.
+        self.sweep(groups, np.tile(np.arange(hierarchy.n_blocks), GROUP_SWEEPS))
         if groups.n_blocks < hierarchy.n_blocks:
             groups = self._regrouped(groups)
         return hierarchy.with_best_levels([groups.labels, *groups.parents])
@@ -341,7 +339,9 @@ def _largest_leave(
     fine: BlockHierarchy, coarse: BlockHierarchy, members: np.ndarray, n_pieces: int
 ) -> tuple[BlockHierarchy, np.ndarray]:
     """Make pieces of the largest units of `coarse`, whose `members` are `fine`'s."""
-    largest = np.argsort(-coarse.units.degrees(), kind="stable")[:n_pieces]
+    order = np.argsort(-coarse.units.degrees(), kind="stable")
+    alone = coarse.units.totals[order, SIZE] == coarse.sizes[coarse.labels[order]]
+    largest = order[~alone][:n_pieces]
     pieces = coarse.labels.copy()
     pieces[largest] = coarse.n_blocks + np.arange(len(largest))
     return coarse.over(fine.units, coarse.labels[members]), renumber(pieces)[0][members]

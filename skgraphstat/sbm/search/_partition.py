@@ -87,7 +87,7 @@ class Partition:
             merge_gains(*model, pairs[run], scores, gains[run])
         if self.network.n_modes == 2:  # A merge saves more rates in the smaller mode.
             fewer = np.maximum(self.counts - np.eye(2, dtype=int), 1).tolist()
-            penalties = np.array([self.network.penalty(counts) for counts in fewer])
+            penalties = np.array([self.network.penalty(tuple(c)) for c in fewer])
             gains -= penalties[self.modes[pairs[:, 0]]]
         a, b = pairs[np.argsort(-gains, kind="stable")[min(rank, len(pairs) - 1)]]
         renamed = np.arange(self.n_blocks, dtype=LABEL)
@@ -104,7 +104,7 @@ class Partition:
         return Partition(self.network, labels, tally, self.law)
 
     def members(self, block: int) -> np.ndarray:
-        return np.flatnonzero(self.labels == block)
+        return (self.labels == block).nonzero()[0]
 
     def _pairs_to_merge(self, table: np.ndarray, mode: int | None) -> np.ndarray:
         """List the pairs of blocks to score, with the lower number first."""

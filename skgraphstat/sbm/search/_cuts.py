@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..._runtime import kernel
-from ._units import (
+from ..._runtime import interruptible_chunks, kernel
+from ...graph._data import CSR
+from ..description._units import (
     IN_DEGREE,
     OUT_DEGREE,
     RECEIVED,
@@ -12,9 +13,7 @@ from ._units import (
     members_in_order,
     renumber,
 )
-
-# The steps of power iteration. More give a cleaner cut, but moves refine it.
-POWER_STEPS = 5
+from ._bisection import contrast
 
 
 def communities(
@@ -28,9 +27,9 @@ def communities(
     groups = np.arange(units.n_units, dtype=np.int32)
     totals = np.bincount(labels, degrees)
     state = groups, degrees.copy(), np.zeros(units.n_units)
-    _join_neighbours(
-        units, labels, degrees, totals, rng.permutation(len(labels)), *state
-    )
+    order = rng.permutation(len(labels))
+    for run in interruptible_chunks(len(order), 30 * len(units.links)):
+        _join_neighbours(units, labels, degrees, totals, order[run], *state)
     return renumber(groups)[0]
 
 
@@ -38,12 +37,17 @@ def halves_by_ties(
     units: UnitGraph, labels: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Halve each block along the first axis of a correspondence analysis."""
-    sizes = np.bincount(labels)
-    scores, degrees = rng.standard_normal(units.n_units), units.degrees()
-    order = members_in_order(labels, len(sizes))
-    columns = np.zeros(4 * max(units.n_units, units.n_classes))
-    _reciprocal_averaging(units, order, sizes, degrees, scores, columns)
-    return renumber(2 * labels + (scores > 0))[0]
+    scales = 1 / np.sqrt(units.degrees() + 1)
+    indptr = units.indptr.astype(np.int32)
+    weights = np.diff(units.cumulative) * np.repeat(scales, np.diff(indptr))
+    link_scales = np.zeros((max(units.n_units, units.n_classes), 4))
+    link_scales[: units.n_units, : RECEIVED + 1] = scales[:, None]
+    order = members_in_order(labels, labels.max() + 1)
+    members = order[None], labels[order], (units.degrees() * scales)[None, order]
+    ties = CSR(indptr, units.links, weights)
+    halves = 2 * labels
+    halves[order] += contrast(ties, *members, link_scales.ravel(), rng) > 0
+    return renumber(halves)[0]
 
 
 def halves_by_degree(
@@ -90,47 +94,3 @@ def _join_neighbours(
                     best, most = group, excess
         groups[unit] = best
         group_degrees[best] += degrees[unit]
-
-
-@kernel(allocates=False)
-def _reciprocal_averaging(
-    units: UnitGraph,
-    order: np.ndarray,
-    sizes: np.ndarray,
-    degrees: np.ndarray,
-    scores: np.ndarray,
-    columns: np.ndarray,
-) -> None:
-    """Give each unit the mean score of those in its block that share its neighbours.
-
-    The scores are centred in each block. `columns` is scratch space, all zero.
-    """
-    indptr, links, cumulative = units[:3]
-    last = 0
-    for size in sizes:
-        first, last = last, last + size
-        for _ in range(POWER_STEPS):
-            total, weight, largest = 0.0, 1e-300, 1e-300
-            for stage in range(3):  # Spread the scores, collect them, and clear up.
-                for turn in range(first, last):
-                    unit, collected = order[turn], 0.0
-                    for entry in range(indptr[unit], indptr[unit + 1]):
-                        link, ties = (
-                            links[entry],
-                            cumulative[entry + 1] - cumulative[entry],
-                        )
-                        if stage == 2:
-                            columns[link] = 0.0
-                        elif stage == 1:
-                            collected += ties * columns[link]
-                        elif link & 3 <= RECEIVED:
-                            columns[link] += (
-                                ties * scores[unit] / (degrees[link >> 2] + 1)
-                            )
-                    if stage == 1:
-                        scores[unit] = collected / (degrees[unit] + 1)
-                        total += scores[unit] * degrees[unit]
-                        weight += degrees[unit]
-                        largest = max(largest, abs(scores[unit]))
-                    elif stage == 2:
-                        scores[unit] = (scores[unit] - total / weight) / largest
