@@ -42,6 +42,7 @@ FIRST_FITS = {
     "GraphicalLassoNetwork": "().fit(X)",
     "GraphBuilder": "().fit_transform([X, X])",
     "SBMClusterer": "().fit(G)",
+    "SBMClusterer(degree_corrected=True)": ".fit(G)",
     "LogisticERGM": "('edges + gwesp(0.25, fixed=TRUE)').fit(G)",
     "ChangeStatistics": "('edges + triangle').fit_transform(sg.Dyads(G))",
 }
@@ -111,6 +112,7 @@ def interrupt():
         (sg.PartialCorrelationNetwork(), [factors(1000, 6000)], [table]),
         (sg.GraphicalLassoNetwork(0.02), [factors(300, 3000)], [table]),
         (sg.SBMClusterer(), [large], small[:1]),
+        (sg.SBMClusterer(hierarchical=True), [large], small[:1]),
         (
             sg.LogisticERGM(gwesp, effective_size=20_000),
             [ring],
@@ -153,7 +155,7 @@ def limits():
             wide[:, :10_001]
         ),
         "graphical lasso": lambda: sg.GraphicalLassoNetwork().fit(wide[:, :20_001]),
-        "blocks": lambda: sg.SBMClusterer(251).fit(ring),
+        "blocks": lambda: sg.SBMClusterer(1001).fit(ring),
         "ERGM ties": lambda: sg.LogisticERGM("edges + triangle").fit(ring),
         "ERGM statistics": lambda: sg.LogisticERGM("degree(1:100000)").fit(ring),
         "listed pairs": lambda: sg.Dyads(ring).ties,

@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from benchmarks._harness import load_graph, show, start, timed
 from skgraphstat import SBMClusterer
 from tests.sbm.planted import communities, planted
-from tests.sbm.reference import icl
+from tests.sbm.reference import description_length, icl
 
 SEEDS = range(10)
 DEGREES = {"degree_corrected": True}
@@ -69,25 +69,38 @@ def real():
                 "best ICL": f"{max(m.icl_ for m in models):.1f}",
                 "blocks": sorted({m.n_clusters_ for m in models}),
                 "worst ARI": min(adjusted_rand_score(known, m.labels_) for m in models),
-                "least step of bound": steps.min(),
+                "least step of bound": steps.min() if len(steps) else np.nan,
                 "median s": np.median(seconds),
             }
         )
     show("Real graphs, ten seeds", rows)
 
 
+def beats(model, ties, blocks):
+    """Tell whether the model's criterion prefers its labels to the planted ones."""
+    options = model.degree_corrected, (ties != ties.T).any()
+    if model.criterion_ == "mdl":
+        return model.description_length_ < description_length(ties, [blocks], *options)
+    return model.icl_ > icl(ties, blocks, model.distribution, *options)
+
+
 def planted_graphs():
     rows = []
-    for name, (draw, options) in PLANTED.items():
+    by_icl = {
+        f"{name}, by ICL": (draw, options | {"criterion": "icl"})
+        for name, (draw, options) in PLANTED.items()
+        if "degree_corrected" in options
+    }
+    for name, (draw, options) in (PLANTED | by_icl).items():
         right, better, scores = 0, 0, []
         for seed in SEEDS:
             ties, blocks = draw(seed)
             model = SBMClusterer(random_state=seed, **options).fit(ties)
             found = model.n_clusters_ == blocks.max() + 1
             right += found
-            better += not found and model.icl_ > icl(ties.toarray(), blocks, **options)
+            better += not found and beats(model, ties.toarray(), blocks)
             scores.append(adjusted_rand_score(blocks, model.labels_))
-        row = {"right number": right, "other, better ICL": better}
+        row = {"right number": right, "other, better criterion": better}
         rows.append({"graphs": name, **row, "worst ARI": min(scores)})
     show("Planted graphs, ten of each", rows)
 
