@@ -78,6 +78,8 @@ def join_roster(graph: GraphData, nodes: Any, numbered: bool = False) -> GraphDa
         nodes, labels = _paired_with_modes(as_pandas(nodes), labels, graph.modes)
     if graph._nodes is not None and not numbered:
         roster, rows = match_roster(nodes, labels)
+        if graph.modes is not None:
+            roster, rows = _with_other_mode(roster, rows, labels, graph.modes)
     else:
         roster, rows = _match_row_numbers(nodes, graph.n_nodes)
     if (rows < 0).any():
@@ -105,6 +107,24 @@ def join_roster(graph: GraphData, nodes: Any, numbered: bool = False) -> GraphDa
     edges = listed_edges(graph)
     edges = replace(edges, sources=rows[edges.sources], targets=rows[edges.targets])
     return assemble(n_nodes, edges, graph.directed, **parts)
+
+
+def _with_other_mode(
+    roster: Roster, rows: np.ndarray, labels: pd.Index, modes: np.ndarray
+) -> tuple[Roster, np.ndarray]:
+    """Complete a roster that lists all of one mode, and nothing of the other."""
+    absent = rows < 0
+    if not (absent.any() and np.array_equal(absent, modes == modes[absent.argmax()])):
+        return roster, rows
+    added, listed = labels[absent].tolist(), roster.labels.tolist()
+    shift = len(added) * int(modes[absent.argmax()] == 0)  # mode 0 comes first
+    ids = as_index(added + listed if shift else listed + added)
+    rows = rows + shift
+    rows[absent] = np.arange(len(added)) + (0 if shift else len(listed))
+    attributes = roster.attributes
+    if attributes is not None:
+        attributes = attributes.reindex(np.arange(len(ids)) - shift)
+    return Roster(ids, attributes, roster.origin), rows
 
 
 def _paired_with_modes(

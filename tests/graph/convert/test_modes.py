@@ -47,6 +47,20 @@ def test_a_roster_gives_the_modes_of_isolated_nodes():
         as_graph(EDGES, nodes=[*"zyxba"], bipartite=True)
 
 
+@pytest.mark.parametrize("source", [TABLE, EDGES], ids=["matrix", "edge list"])
+@pytest.mark.parametrize("ids", ["ba", "zx"])
+def test_a_roster_may_list_only_one_mode(source, ids):
+    source = source.drop(columns="y", errors="ignore")
+    roster = pd.DataFrame({"id": [*ids], "size": [7, 8]})
+    graph = as_graph(source, nodes=roster, bipartite=True)
+    assert graph.modes.tolist() == [0, 0, 1, 1]
+    assert edge_weights(graph) == edge_weights(as_graph(source, bipartite=True))
+    sizes = graph.node_data["size"].set_axis(graph.nodes).dropna()
+    assert sizes.to_dict() == {ids[0]: 7, ids[1]: 8}
+    with pytest.raises(ValueError, match="not in the roster"):
+        as_graph(source, nodes=roster[:1], bipartite=True)
+
+
 def test_modes_survive_slicing_and_networkx():
     graph = as_graph(np.where(CELLS == 1, np.nan, CELLS), bipartite=True)
     rows = [4, 0, 2]
