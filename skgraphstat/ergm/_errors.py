@@ -3,6 +3,7 @@
 import numpy as np
 
 from ._model import BoundERGM
+from .formula._arguments import abridged
 
 
 class DegeneracyError(ValueError):
@@ -33,8 +34,8 @@ def degeneracy(model: BoundERGM, *, elsewhere: bool = False) -> DegeneracyError:
         swaps = [f"{old} with {new}(0.25, fixed=TRUE)" for old, new in suspects.items()]
         remedy = f"Replace {' and '.join(swaps)}, whose effect levels off."
     else:
-        names = model.names[model.is_dependent].tolist() or model.names.tolist()
-        cause = f"The cause is among the terms {names}."
+        names = model.names[model.is_dependent | ~model.is_dependent.any()]
+        cause = f"The cause is among the terms {abridged(names)}."
         remedy = "Use smaller fixed decays, or add attributes that explain the ties."
     finding = "the graphs that it generates are"
     if elsewhere:
@@ -49,7 +50,7 @@ def unreached_targets(model: BoundERGM) -> DegeneracyError:
     """Say that no coefficients were found whose mean statistics are the targets."""
     where = " under the constraints" if model.network.space.is_constrained else ""
     message = (
-        f"The targets for {model.names[~model.is_offset].tolist()} were not reached. "
+        f"The targets for {abridged(model.names[~model.is_offset])} were not reached. "
         f"Check that a graph on these nodes can have all of target_stats{where}."
     )
     if model.is_dependent.any():
@@ -59,7 +60,7 @@ def unreached_targets(model: BoundERGM) -> DegeneracyError:
 
 def separation(names: np.ndarray, direction: np.ndarray) -> SeparationError:
     error = SeparationError(
-        f"No finite estimate exists: a combination of {names.tolist()} is as extreme "
+        f"No finite estimate exists: a combination of {abridged(names)} is as extreme "
         "as it can be, so it separates the ties from the other pairs. Drop one of "
         "these terms, merge rare levels or change the reference level, or use "
         "method='mple' with a ridge penalty alpha."
@@ -75,7 +76,7 @@ def collinearity(names: np.ndarray) -> ValueError:
             "coefficient cannot be estimated. Drop the term."
         )
     return ValueError(
-        f"The statistics {names.tolist()} are collinear on this graph, so their "
+        f"The statistics {abridged(names)} are collinear on this graph, so their "
         "coefficients cannot be told apart. Drop one of them."
     )
 

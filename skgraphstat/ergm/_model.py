@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._runtime import interruptible_chunks
 from ._network import ERGMNetwork
-from .formula._arguments import as_offsets, check_width
+from .formula._arguments import abridged, as_offsets, check_width
 from .kernels._adjacency import NeighborLists, allocate
 from .kernels._change import scan_pairs
 from .kernels._components import CYCLES, ComponentTable, TermComponent
@@ -194,7 +194,7 @@ class BoundERGM:
         if rows.size and not (rows.max() < HUGE and rows.min() > -HUGE):
             bad = ~(np.abs(rows) < HUGE).all(axis=0)
             raise ValueError(
-                f"The statistics {self.names[bad].tolist()} are too large or not "
+                f"The statistics {abridged(self.names[bad])} are too large or not "
                 "numbers. Rescale the attribute or lower the term's order; if the term "
                 "is your own, it raised an error or indexed past an array's end."
             )

@@ -67,7 +67,8 @@ def refuse_determined(network: ERGMNetwork) -> None:
     if network.space.conserved:
         raise ValueError(
             "Under these constraints the other pairs determine each tie, so there is "
-            "nothing to predict. For each pair's chance, average graphs from sample()."
+            "nothing to predict, and no marginal effect. For each pair's chance, "
+            "average graphs from sample()."
         )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..ergm import LogisticERGM
 from ..ergm.diagnostics._comparison import (
-    coefficients_by_model,
+    estimates_by_model,
     merged_terms,
     named_fits,
 )
@@ -54,7 +54,11 @@ _LANE = 8  # standard deviations between the traces of two statistics
 
 
 def plot_ergm_coefficients(
-    estimator: Any, *, level: float = 0.95, ax: "Axes | None" = None
+    estimator: Any,
+    *,
+    level: float = 0.95,
+    marginal_effects: bool = False,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """Plot each coefficient with its confidence interval, for one fit or several.
 
@@ -66,6 +70,8 @@ def plot_ergm_coefficients(
         The fitted models. A dict's keys name them in the legend.
     level : float, default=0.95
         The coverage of the intervals.
+    marginal_effects : bool, default=False
+        Whether to draw average marginal effects in place of the coefficients.
     ax : matplotlib.axes.Axes, default=None
         Where to draw. By default, a new figure.
 
@@ -86,7 +92,7 @@ def plot_ergm_coefficients(
     if not is_several:
         check_fitted(estimator, LogisticERGM)
     fits = named_fits(estimator if is_several else [estimator])
-    table = coefficients_by_model(fits, level)
+    table = estimates_by_model(fits, marginal_effects, level)
     # A term has one row, about which the models that have it are spread.
     terms = merged_terms(table.index)
     rows = terms.get_indexer(table.index.droplevel("model"))
@@ -99,7 +105,8 @@ def plot_ergm_coefficients(
     for name, (color, marker) in zip(fits, styles, strict=True):
         _draw_estimates(ax, table.loc[[name]], escape(name), color, marker)
     _label_rows(ax, terms.get_level_values(0))
-    ax.set_xlabel(f"Estimate, with its {100 * level:g}% interval")
+    quantity = "Average marginal effect" if marginal_effects else "Estimate"
+    ax.set_xlabel(f"{quantity}, with its {100 * level:g}% interval")
     if is_several:
         above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1)}
         ax.legend(ncols=min(len(fits), 3), frameon=False, **above)
@@ -222,6 +229,7 @@ def _draw_counts(
         ax.set_ylim(-1, 10 * top)
     else:
         ax.set_ylim(top=top)
+        ax.locator_params(axis="y", integer=True)
 
 
 def _draw_model_statistics(ax: "Axes", part: pd.DataFrame) -> None:
@@ -280,7 +288,7 @@ def plot_ergm_traces(estimator: LogisticERGM, *, ax: "Axes | None" = None) -> "A
         ax.plot(draws, lanes, color=color, linewidth=0.6, alpha=0.7)
     ax.hlines(rows, 0, draws[-1], color="black", linewidth=0.8, zorder=3)
     _label_rows(ax, estimator.term_names_)
-    ax.set(xlabel="Draw", ylabel="Statistic minus its observed value (standardised)")
+    ax.set(xlabel="Draw", ylabel="Standardised gap from the observed")
     ax.margins(x=0)
     return ax
 

@@ -219,3 +219,27 @@ def test_slow_standard_errors_show_progress(
     assert (model.stderr_ > 0).all()
     assert "stderr_" in dir(model)
     assert ("Simulating 400 graphs" in capsys.readouterr().err) == shown
+
+
+@pytest.mark.parametrize(
+    ("terms", "message"),
+    [
+        ("triangle", "no triangles, so triangle is always 0"),
+        ("N(~gwesp(0.5, fixed=TRUE))", "use gwb1dsp"),
+        ('b1cov("size")', "such as b2cov"),
+        ('nodefactor("size")', "such as b2cov"),
+    ],
+)
+def test_terms_that_two_modes_rule_out_are_named(terms, message):
+    cells = pd.DataFrame([[1, 0, 1], [0, 1, 1]], [*"ab"], [*"xyz"])
+    roster = pd.DataFrame({"size": [1, 2, 3]}, [*"xyz"])
+    graph = as_graph(cells, bipartite=True, nodes=roster)
+    with pytest.raises(ValueError, match=message):
+        LogisticERGM(f"edges + {terms}").fit(graph)
+
+
+def test_a_long_list_of_separated_terms_is_abridged():
+    graph = nx.gnp_random_graph(30, 0.4, seed=0, directed=True)
+    graph.remove_edges_from(list(graph.in_edges(0)))  # the reference level
+    with pytest.raises(ValueError, match=r"'receiver4', 25 more, 'receiver30'\] is"):
+        LogisticERGM("edges + sender + receiver").fit(graph)

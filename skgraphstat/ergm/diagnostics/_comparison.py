@@ -10,16 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from ..._base import check_number
+from ..._base import check_number, check_option
 from ..._runtime import errors_about
 from .._estimator import LogisticERGM
 
 _STARS = 0.05, 0.01, 0.001  # a p-value has a star for each of these that it is below
 _MAX_DECIMALS = 12
 _CRITERIA = {"Log-likelihood": "loglik_", "AIC": "aic_", "BIC": "bic_"}
-_FACTS = {*_CRITERIA, "Pairs", "Ties", "Method", "Constraints", "Converged"}
+# Under some constraints the criteria are known only up to a constant, so they have rows
+# of their own, in which nobody would compare them with the others.
+_RELATIVE = {f"{name} (relative)": key for name, key in _CRITERIA.items()}
+_FACTS = {*_CRITERIA, *_RELATIVE, "Pairs", "Ties", "Method", "Constraints", "Converged"}
 _METHODS = {"exact": "MLE", "monte_carlo": "MLE", "mple": "MPLE"}
-_CELL = re.compile(r"(-?[\d.]+|-?inf)(?: \((.*)\))?(\**)")
+_CELL = re.compile(r"(-?)([\d.]+|inf)(?: \((.*)\))?(\**)")
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"$\sim$",
@@ -43,8 +46,9 @@ class ModelTable(pd.DataFrame):
     >>> import networkx as nx
     >>> from skgraphstat.ergm import LogisticERGM, compare_models
     >>> table = compare_models([LogisticERGM().fit(nx.karate_club_graph())])
-    >>> table.rename(index={"edges": "Ties & more"}).to_latex().splitlines()[4]
-    'Ties \\\\& more & $-1.82\\\\ (0.12)^{***}$ \\\\\\\\'
+    >>> lines = table.rename(index={"edges": "Ties & more"}).to_latex().splitlines()
+    >>> print(lines[4])
+    Ties \\& more & \\llap{$-$}$1.82$\\rlap{$^{***}$} \\\\
     """
 
     @property
@@ -62,6 +66,8 @@ class ModelTable(pd.DataFrame):
         label: str | None = None,
     ) -> str | None:
         """Write the table for LaTeX's booktabs package, with all its text escaped.
+
+        Each standard error stands below its estimate.
 
         Parameters
         ----------
@@ -82,10 +88,7 @@ class ModelTable(pd.DataFrame):
                 "such as 'tab:models'."
             )
         n_columns = self.shape[1]
-        rows = [
-            " & ".join([_escape(name), *map(_as_maths, cells)]) + r" \\"
-            for name, *cells in self.itertuples(name=None)
-        ]
+        rows = [_latex_row(name, cells) for name, *cells in self.itertuples(name=None)]
         n_terms = 1 + max(
             (k for k, name in enumerate(self.index) if name not in _FACTS), default=-1
         )
@@ -93,8 +96,10 @@ class ModelTable(pd.DataFrame):
             rows.insert(n_terms, r"\midrule")
         stars = ", ".join(f"$^{{{'*' * k}}}p<{p}$" for k, p in enumerate(_STARS, 1))
         note = rf"\footnotesize Standard errors in parentheses. {stars}."
+        if self.index.isin(_RELATIVE).any():
+            note += " Relative criteria compare only fits with the same constraints."
         lines = [
-            rf"\begin{{tabular}}{{l{'r' * n_columns}}}",
+            rf"\begin{{tabular}}{{l*{{{n_columns}}}{{c@{{\qquad}}}}}}",
             r"\toprule",
             " & ".join(["", *map(_escape, self.columns)]) + r" \\",
             r"\midrule",
@@ -117,13 +122,17 @@ class ModelTable(pd.DataFrame):
         return None
 
 
-def compare_models(models: Any, *, decimals: int = 2) -> ModelTable:
+def compare_models(
+    models: Any, *, marginal_effects: bool = False, decimals: int = 2
+) -> ModelTable:
     """Set several fits side by side, as in a journal.
 
     Parameters
     ----------
     models : dict or list of fitted LogisticERGM or TemporalERGM
         A dict's keys head the columns.
+    marginal_effects : bool, default=False
+        Whether to give average marginal effects in place of the coefficients.
     decimals : int, default=2
         The decimals of each estimate. It has more if its error would round to zero.
 
@@ -152,7 +161,8 @@ def compare_models(models: Any, *, decimals: int = 2) -> ModelTable:
     """
     check_number("decimals", decimals, 0, _MAX_DECIMALS, integer=True)
     fits = named_fits(models)
-    cells = coefficients_by_model(fits).apply(_cell, axis=1, args=(decimals,))
+    estimates = estimates_by_model(fits, marginal_effects)
+    cells = estimates.apply(_cell, axis=1, args=(decimals,))
     terms = merged_terms(cells.index)
     table = pd.DataFrame({name: cells[name].reindex(terms) for name in fits})
     facts = pd.DataFrame({name: _facts(model) for name, model in fits.items()})
@@ -179,16 +189,18 @@ def named_fits(models: Any) -> dict[Any, LogisticERGM]:
     return dict(models)
 
 
-def coefficients_by_model(
-    fits: Mapping[Any, LogisticERGM], level: float = 0.95
+def estimates_by_model(
+    fits: Mapping[Any, LogisticERGM], marginal_effects: bool, level: float = 0.95
 ) -> pd.DataFrame:
     """Stack the summaries by model, term, and the term's repeats in one model."""
+    check_option("marginal_effects", marginal_effects, (False, True))
     tables = []
     for name, model in fits.items():
         if not hasattr(model, "coef_"):
             raise ValueError(f"{name!r} is not fitted yet. Call its fit first.")
         with errors_about(f"In {name!r}"):
-            table = model.summary(level)
+            report = model.marginal_effects if marginal_effects else model.summary
+            table = report(level)
         repeats = table.groupby(level="term").cumcount().rename("repeat")
         tables.append(table.set_index(repeats, append=True))
     keys = pd.Index(list(fits), tupleize_cols=False)
@@ -210,6 +222,8 @@ def merged_terms(index: pd.Index) -> pd.MultiIndex:
 
 def _cell(row: pd.Series, decimals: int) -> str:
     estimate, stderr = row["estimate"], row["stderr"]
+    if math.isnan(estimate):  # the marginal effect of an infinite coefficient
+        return "n/a"
     if not stderr > 0:
         note = "fixed" if stderr == 0 else "n/a"
         return f"{estimate:z.{decimals}f}" + f" ({note})" * math.isfinite(estimate)
@@ -220,7 +234,9 @@ def _cell(row: pd.Series, decimals: int) -> str:
 
 def _facts(model: LogisticERGM) -> dict[str, str]:
     network = model._result.model.network
-    values = {name: getattr(model, key, math.nan) for name, key in _CRITERIA.items()}
+    criteria = _RELATIVE if network.space.is_dependent else _CRITERIA
+    values = dict.fromkeys([*_CRITERIA, *_RELATIVE], math.nan)
+    values |= {name: getattr(model, key, math.nan) for name, key in criteria.items()}
     facts = {name: "" if math.isnan(x) else f"{x:.1f}" for name, x in values.items()}
     is_observed = model._result.targets is None
     return facts | {
@@ -236,16 +252,20 @@ def _escape(text: Any) -> str:
     return "".join(_LATEX.get(c, c) for c in " ".join(str(text).split()))
 
 
-def _as_maths(cell: Any) -> str:
-    """Set a cell's numbers as maths, with room for three stars so that they align."""
+def _latex_row(name: Any, cells: list[Any]) -> str:
+    """Return a line of estimates and, if they have any, a line of their errors."""
+    estimates, errors = zip((_escape(name), ""), *map(_latex_cell, cells), strict=True)
+    lines = [estimates, errors] if any(errors) else [estimates]
+    return "\n".join(" & ".join(line) + r" \\" for line in lines)
+
+
+def _latex_cell(cell: Any) -> tuple[str, str]:
+    """Return a cell's estimate and error. Signs and stars overhang, so digits align."""
     match = _CELL.fullmatch(str(cell))
     if match is None:
-        return _escape(cell)
-    number, error, stars = match.groups()
-    number = number.replace("inf", r"\infty")
-    if error is None and not stars:
-        return f"${number}$"
-    if not re.fullmatch(r"[\d.]+", error or ""):
-        return f"${number}$ {_escape(str(cell)[match.end(1) :])}"
-    room = rf"\phantom{{{'*' * (3 - len(stars))}}}" * (len(stars) < 3)
-    return rf"${number}\ ({error})^{{{stars}{room}}}$"
+        return _escape(cell), ""
+    sign, number, error, stars = match.groups()
+    estimate = "${}$".format(number.replace("inf", r"\infty"))
+    estimate = r"\llap{$-$}" * bool(sign) + estimate
+    estimate += rf"\rlap{{$^{{{stars}}}$}}" * bool(stars)
+    return estimate, "" if error is None else f"({_escape(error)})"

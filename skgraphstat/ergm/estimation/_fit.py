@@ -15,6 +15,7 @@ from .._errors import DegeneracyError, unreached_targets
 from .._model import BoundERGM
 from .._network import ERGMNetwork
 from ..diagnostics._summary import trace_table
+from ..formula._arguments import abridged
 from ..sampling._chains import has_dependence
 from ..sampling._simulate import as_parameters
 from ._enumeration import fit_by_enumeration, is_enumerable
@@ -118,25 +119,25 @@ class ERGMFit:
         fixed = ~self.estimate.free & np.isfinite(theta)
         constant = fixed & ~model.is_offset & ~model.is_decay
         if constant.any():
+            names = abridged(model.names[constant])
             warnings.warn(
-                f"The constraints hold the statistics {model.names[constant].tolist()} "
-                "constant, so their coefficients have no effect, and are set to 0. "
-                "Drop those terms.",
+                f"The constraints hold the statistics {names} constant, so their "
+                "coefficients have no effect, and are set to 0. Drop those terms.",
                 stacklevel=3,
             )
         infinite = np.isinf(theta) & ~model.is_offset
         if infinite.any():
             warnings.warn(
-                f"The statistics {model.names[infinite].tolist()} are as extreme as "
-                f"they can be, so their coefficients are {theta[infinite].tolist()}. "
+                f"The statistics {abridged(model.names[infinite])} are as extreme as "
+                f"they can be, so their coefficients are {abridged(theta[infinite])}. "
                 "The other terms are fitted to the remaining pairs.",
                 stacklevel=3,
             )
         stuck = model.is_at_bound(theta)
         if stuck.any():
             warnings.warn(
-                f"{model.names[stuck].tolist()} reached the end of their range, at "
-                f"{theta[stuck].tolist()}, and count as fixed there.",
+                f"{abridged(model.names[stuck])} reached the end of their range, at "
+                f"{abridged(theta[stuck])}, and count as fixed there.",
                 stacklevel=3,
             )
 
@@ -159,6 +160,7 @@ def fit_model(
     if constraints and target_stats is None:
         _refuse_constant(model.network)
     _check_method(model, method, target_stats)
+    _refuse_two_mode_triangles(model)
     start = ERGMEstimate(model.initial(offset_coef), ~model.is_offset)
     deviations, targets, fit_seed = None, None, child_seed(seed, 0)
     with single_threaded_blas():
@@ -203,6 +205,16 @@ def _check_method(model: BoundERGM, method: str, targets: Any) -> None:
             "Under these constraints the other pairs determine each tie, so there is "
             "no pseudo-likelihood. Use method='auto'."
         )
+
+
+def _refuse_two_mode_triangles(model: BoundERGM) -> None:
+    for term in (term.innermost for term in model.terms):
+        if term.needs_triangles and model.network.modes is not None:
+            raise ValueError(
+                f"A two-mode graph has no triangles, so {term.term_name} is always 0. "
+                "For its closure, use gwb1dsp, gwb2dsp or cycle(4); or ignore the "
+                "modes, with as_graph(G, bipartite=False)."
+            )
 
 
 def _refuse_constant(network: ERGMNetwork) -> None:

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from .._errors import collinearity, involved, separation
 from .._model import FORCED, BoundERGM
+from ..formula._arguments import abridged
 from ._design import DyadDesign
 
 _RANK_TOLERANCE = 1e-10  # relative singular value below which columns are collinear
@@ -84,7 +85,7 @@ def open_rows(
     if (barred | (offset > FORCED) & (design.ties < design.pairs)).any():
         raise ValueError(
             "The observed graph is impossible under the infinite offsets "
-            f"{model.names[model.is_offset & np.isinf(start.theta)].tolist()}. "
+            f"{abridged(model.names[model.is_offset & np.isinf(start.theta)])}. "
             "Change the offsets, or the ties that they rule out."
         )
     undecided = np.abs(offset) < FORCED

@@ -8,6 +8,7 @@ from numpy.random import SeedSequence
 from ..._runtime import child_seed
 from .._errors import SeparationError
 from .._model import BoundERGM
+from ..formula._arguments import abridged
 from ._design import DyadDesign, build_design, build_move_design
 from ._logistic import (
     ERGMEstimate,
@@ -61,12 +62,13 @@ def fit_monte_carlo(
     if not start.free.any():
         if held.any():
             raise ValueError(
-                f"The constraints hold the statistics {model.names[held].tolist()} "
+                f"The constraints hold the statistics {abridged(model.names[held])} "
                 "constant, which leaves nothing to estimate. Add a term that can vary."
             )
         raise ValueError(
-            f"None of {model.names.tolist()} has a finite coefficient to estimate. Add "
-            "a term such as edges; or, to simulate from given coefficients, use sample."
+            f"None of {abridged(model.names)} has a finite coefficient to estimate. "
+            "Add a term such as edges; or, to simulate from given coefficients, use "
+            "sample."
         )
     dependent = model.is_dependent
     zeroed = np.where(dependent, 0.0, start.theta)

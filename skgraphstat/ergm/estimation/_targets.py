@@ -14,6 +14,7 @@ from scipy.special import expit
 from .._constraints import with_network
 from .._errors import SeparationError
 from .._model import BoundERGM
+from ..formula._arguments import abridged
 from ..sampling._chains import TieSampler, proposer_for, start_chains
 from ._design import DyadDesign, build_design
 from ._logistic import (
@@ -62,7 +63,7 @@ def draw_stand_in(
         submodel = fit_logistic(model, design, independent)
     except SeparationError:
         raise ValueError(
-            f"No model has these targets for {model.names[independent.free].tolist()} "
+            f"No model has these targets for {abridged(model.names[independent.free])} "
             "as its means: together they are at or past what a graph on these nodes "
             "can have. Check target_stats."
         ) from None

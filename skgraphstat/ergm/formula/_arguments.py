@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 MAX_COLUMNS = 1000  # statistics in a model
+_MAX_LISTED = 8  # names that a message gives in full
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,15 @@ def nearest(name: str, options: Iterable[Any]) -> str:
     if close:
         return f"Did you mean {' or '.join(repr(folded[text]) for text in close)}?"
     return f"The choices are: {', '.join(texts[:60])}." if texts else ""
+
+
+def abridged(values: np.ndarray) -> str:
+    """Return a list for a message, with the middle of a long one left out."""
+    items = [repr(value) for value in values.tolist()]
+    if len(items) > _MAX_LISTED:
+        n_shown = _MAX_LISTED // 2
+        items[n_shown:-1] = [f"{len(items) - n_shown - 1:,} more"]
+    return f"[{', '.join(items)}]"
 
 
 def as_list(value: Any) -> list[Any]:

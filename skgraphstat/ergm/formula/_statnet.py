@@ -17,6 +17,12 @@ _LACKING = """
     CMBL L b1dspL b2dspL ddspL despL dnspL dgwdspL dgwespL dgwnspL dspL espL nspL
     gwb1dspL gwb2dspL gwdspL gwespL gwnspL mutualL twostarL
 """
+# What takes the place of btergm's terms for panels, in a TemporalERGM.
+_BTERGM = {
+    "memory": "Persist(~edges)",
+    "delrecip": "edgecov(t(previous_wave))",
+    "timecov": "Cross(~edges, ~.Time)",
+}
 VALUED_ARGUMENTS = "form", "threshold"
 NO_VALUED_TIES = (
     "is for valued ties, and only binary ones are modelled here. Choose a threshold "
@@ -33,4 +39,6 @@ def reason_for_lacking(name: str) -> str:
             f"{name} is a term of statnet that skgraphstat lacks. Drop it, or write "
             "its change statistic with @change_statistic"
         )
+    if name in _BTERGM:
+        return f"{name} is a term of btergm. In a TemporalERGM, use {_BTERGM[name]}"
     return ""

@@ -51,7 +51,8 @@ def transitions(waves: Any, *, times: Any = None) -> list[GraphData]:
     if len(graphs) < 2:
         raise ValueError(
             "Got one wave, and a change needs two. Pass a list of graphs in order of "
-            "time. To cross-validate, split skgraphstat.ergm.transitions(waves)."
+            "time; to score a wave, put the one before it first. To cross-validate, "
+            "split skgraphstat.ergm.transitions(waves)."
         )
     if any(map(is_transition, graphs)):
         raise ValueError(

@@ -239,8 +239,13 @@ class TermData:
         blank = column.isna().to_numpy()
         if pd.api.types.is_string_dtype(column.dtype):
             blank = blank | (column.astype(str).str.strip() == "").to_numpy()
+        remedy, modes = "Fill it in, or drop those nodes.", self.network.modes
+        holders = [] if modes is None else np.unique(modes[~blank])
         blank = blank & self.nodes_on(side)
-        self._refuse(blank, column, "is missing", "Fill it in, or drop those nodes.")
+        if len(holders) == 1 and (blank & (modes != holders[0])).any():
+            b = f"b{holders[0] + 1}"
+            remedy = f"Only one mode has it, so use a term such as {b}cov or {b}factor."
+        self._refuse(blank, column, "is missing", remedy)
         return column
 
     def _refuse(self, bad: np.ndarray, column: pd.Series, fault: str, fix: str) -> None:

@@ -69,6 +69,7 @@ class Term(_Summand, metaclass=_TermType):
     counterpart: ClassVar[str] = ""  # what to use on the other kind of graph
     bounds: ClassVar[tuple[float, float]]  # of its decay, if it has one
     safer: ClassVar[str] = ""  # what to use if it makes a model degenerate
+    needs_triangles: ClassVar[bool] = False  # whether it is zero without them
     _per_graph: ClassVar[
         tuple[str, ...]
     ] = ()  # arguments whose names it looks up itself

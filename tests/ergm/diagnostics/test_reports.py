@@ -148,6 +148,22 @@ def test_the_table_has_each_fits_numbers(fits):
     assert repr(compare_models([fits["#1 <null>"]] * 9)).count("-1.82") == 9
 
 
+def test_the_table_gives_marginal_effects():
+    model = LogisticERGM('edges + nodematch("club")').fit(KARATE)
+    table = compare_models([model], marginal_effects=True, decimals=3)
+    assert table.loc["nodematch.club", "Model 1"] == "0.230 (0.036)***"
+
+
+def test_relative_criteria_have_rows_of_their_own():
+    options = {"constraints": "bd(minout=1)", "effective_size": 50, "random_state": 0}
+    fits = [LogisticERGM().fit(KARATE), LogisticERGM(**options).fit(KARATE)]
+    table = compare_models(fits)
+    assert list(table.loc["AIC"]) == ["454.4", ""]
+    assert list(table.loc["AIC (relative)"]) == ["", f"{fits[1].aic_:.1f}"]
+    assert "the same constraints" in table.to_latex()
+    assert "AIC" not in compare_models(fits[1:]).index
+
+
 def test_the_table_keeps_each_models_order_of_terms():
     a, b, c = 'nodematch("club")', 'nodefactor("club")', "sociality(nodes=1)"
     formulas = f"edges + {a}", f"edges + {b} + {a}", f"edges + {c}"
@@ -162,9 +178,10 @@ def test_latex_escapes_text_and_survives_editing(fits, tmp_path):
     for line in (
         r"\caption{50\% of ties}",
         r" & \#1 \textless{}null\textgreater{} & \$2 \\",
-        r"{[}\textbackslash{}input\{x\}] & $-1.82\ (0.12)^{***}$ & ",
+        r"{[}\textbackslash{}input\{x\}] & \llap{$-$}$1.82$\rlap{$^{***}$} & ",
+        "\\\\\n & (0.12) & (",
         r"nodematch.a\_b \& 5\% \{x\} &  & $",
-        "$-1.00$ (fixed) \\\\\n\\midrule\nLog-likelihood & $-226.2$ &  \\\\",
+        "(fixed) \\\\\n\\midrule\nLog-likelihood & \\llap{$-$}$226.2$ &  \\\\",
     ):
         assert line in latex
     with pytest.raises(ValueError, match="such as 'tab:models'"):

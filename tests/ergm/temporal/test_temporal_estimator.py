@@ -186,3 +186,12 @@ def test_ties_that_all_persist_have_an_infinite_coefficient():
 def test_bad_panels_are_refused(waves, times, message):
     with pytest.raises(ValueError, match=message):
         transitions(waves, times=times)
+
+
+@pytest.mark.parametrize("term", ["memory", "delrecip", "timecov"])
+def test_btergms_terms_name_one_that_fits(term):
+    waves = random_waves(15, True)
+    with pytest.raises(ValueError, match="is a term of btergm") as caught:
+        TemporalERGM(term).fit(waves)
+    advice = str(caught.value).split(", use ")[1].removesuffix(".")
+    assert np.isfinite(TemporalERGM(advice).fit(waves).coef_).all()

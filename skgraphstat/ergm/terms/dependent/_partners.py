@@ -151,7 +151,7 @@ class gwesp(_WeightedPartners):
     {'gwesp.fixed.0.5': 5.393}
     """
 
-    pairs = TIED
+    pairs, needs_triangles = TIED, True
 
 
 @register("dgwdsp")
@@ -184,6 +184,7 @@ class ktriangle(Term):
 
     k: Any
     directed, counterpart, safer = False, "esp or ttriple", "gwesp"
+    needs_triangles = True
 
     def bind(self, data: TermData) -> BoundTerm:
         sizes = as_counts("k", self.k, 1)
@@ -196,6 +197,7 @@ class _ClosedTiesTerm(Term):
     attr: Any = None
     levels: Any = None
     kind: ClassVar[str]
+    needs_triangles = True
 
     def bind(self, data: TermData) -> BoundTerm:
         matching = AttributeMatch.on(data, self.attr, False, self.levels, pool=True)

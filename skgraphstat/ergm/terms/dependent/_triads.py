@@ -89,7 +89,7 @@ class _ClosureTerm(Term):
     attr: Any = None
     diff: bool = False
     levels: Any = None
-    safer = "gwesp"
+    safer, needs_triangles = "gwesp", True
     closed: ClassVar[tuple[str, ...]] = ()  # the partners that a new tie closes
     pools: ClassVar[bool] = False  # whether ergm makes one level of those not chosen
 
@@ -247,6 +247,7 @@ class transitive(Term):
     """
 
     directed, counterpart, safer = True, "triangle", "gwesp"
+    needs_triangles = True
 
     def bind(self, data: TermData) -> BoundTerm:
         return replace(ttriple().bind(data), names=["transitive"])
