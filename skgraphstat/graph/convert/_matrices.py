@@ -19,6 +19,8 @@ DOUBLE_NOISE, SINGLE_NOISE = 1e-10, 1e-6
 ONE_WAY_SHARE, ONE_WAY_NOISE = 0.25, 1e-14
 # From here on, every number in single precision is whole.
 SINGLE_WHOLE = 2**23
+# This many arcs do not all lie on one side of the diagonal by chance.
+MIN_TRIANGLE = 20
 
 
 def from_matrix(
@@ -34,6 +36,8 @@ def from_matrix(
         if rounded is not None:
             csr, symmetric = rounded, True
         elif directed is None:
+            if not sparse.issparse(X):
+                _refuse_triangle(csr)
             directed = True
     if (symmetric or directed) and np.isfinite(csr.weights).all():
         graph = GraphData(csr, directed=bool(directed), nodes=labels)
@@ -49,6 +53,19 @@ def unweighted(graph: GraphData) -> GraphData:
         return graph
     ones = np.ones_like(graph._csr.weights)
     return graph._replace(csr=graph._csr._replace(weights=ones))
+
+
+def _refuse_triangle(csr: CSR) -> None:
+    """Refuse weights that fill one triangle, which is how MRtrix saves a connectome."""
+    if len(csr.weights) < MIN_TRIANGLE:
+        return
+    above = csr.rows() < csr.indices
+    if (above.all() or not above.any()) and (csr.weights != 1).any():
+        raise ValueError(
+            "The matrix has weights on only one side of its diagonal. Give as_graph or "
+            "read_graph directed=False if it is half of a symmetric matrix, or "
+            "directed=True if its edges all point one way."
+        )
 
 
 def _as_array(X: Any) -> np.ndarray:

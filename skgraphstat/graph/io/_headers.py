@@ -9,6 +9,7 @@ from ..convert._assemble import warn
 from ..convert._labels import column_key
 from ..convert._rosters import ID_NAMES, LIKELY_NAMES, match_roster
 from ..convert.tables._edge_columns import (
+    MISSING,
     NUMBER,
     TableOptions,
     counts_up,
@@ -96,6 +97,14 @@ def _is_header(
     if (pair := NUMBERED_NAMES.fullmatch(" ".join(keys[:2]))) is not None:
         others = (column_key(x) for row in rest for x in row.fields[:2])
         return not any(re.fullmatch(rf"{pair[1]}(\d+|.)", x) for x in others) or None
+    # A symmetric matrix's first row repeats its first column, as labels would. If its
+    # diagonal is missing, it seems to have a blank corner too.
+    diagonal = {text for i, row in enumerate(rows) for text in row.fields[i : i + 1]}
+    if len(fields) > 2 and diagonal == {fields[0]} and fields[0] in MISSING:
+        if fields[0] and kind_of(fields) in NUMERIC:
+            return False
+        if kind_of(fields) == "fraction":
+            return None
     if named or "weight" in keys[2:] or _heads_a_matrix(rows, options.bipartite):
         return True
     numbers = any(map(NUMBER.fullmatch, fields))

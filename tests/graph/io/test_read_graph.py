@@ -382,3 +382,32 @@ def test_other_encodings_are_named(tmp_path, encoding):
 def test_nonsense_options_are_named(read, name):
     with pytest.raises((TypeError, ValueError), match=name):
         read("1,2\n", **{name: 1j})
+
+
+@pytest.mark.filterwarnings("ignore:Dropped 8 self-loops")
+@pytest.mark.parametrize("diagonal", ["1", "inf", "Inf", "nan", "NaN", "NA", ""])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_diagonal_of_a_correlation_matrix_may_hold_anything(
+    read, diagonal, labelled
+):
+    matrix = np.corrcoef(np.random.default_rng(0).normal(size=(8, 30))).round(6)
+    np.fill_diagonal(matrix, np.nan)
+    table = pd.DataFrame(matrix, list("abcdefgh"), list("abcdefgh"))
+    text = table.to_csv(na_rep=diagonal, header=labelled, index=labelled)
+    options = {}
+    if not (diagonal or labelled):
+        with pytest.raises(ValueError, match="header=False"):
+            read(text)
+        options = {"header": False}
+    found = read(text, **options).adjacency.toarray()
+    np.testing.assert_array_equal(found, np.nan_to_num(matrix))
+
+
+@pytest.mark.parametrize("half", [np.triu, np.tril])
+def test_one_triangle_of_weights_needs_a_direction(read, half):
+    matrix = np.add.outer(np.arange(8), np.arange(8)) * (1 - np.eye(8))
+    text = pd.DataFrame(half(matrix)).to_csv(header=False, index=False)
+    with pytest.raises(ValueError, match="one side of its diagonal"):
+        read(text)
+    assert (read(text, directed=False).adjacency.toarray() == matrix).all()
+    assert (read(text, directed=True).adjacency.toarray() == half(matrix)).all()

@@ -34,7 +34,9 @@ END_NAMES = [
 # A first column with one of these names may number the rows.
 COUNTER_NAMES = {"id", "edge", "edgeid", "index", "row", "rownames", "no", "nr"}
 WEIGHT_NAME = re.compile(r"\s*(edge.?)?weights?\s*([(\[].*)?", re.IGNORECASE)
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
+NUMBER = re.compile(
+    r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?|[-+]?[Ii]nf", re.ASCII
+)
 WHOLE_NUMBER = re.compile(r"[-+]?\d+([.,]0+|(\.\d+)?[eE]\+\d+)?", re.ASCII)
 MISSING = ["", "NA", "NaN", "nan", "N/A", "n/a", "#N/A", "NULL", "null", "<NA>"]
 # A table's layout is judged from about this many of its rows.
