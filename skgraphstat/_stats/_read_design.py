@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -61,6 +62,7 @@ def read_design(
         raise ValueError(f"target must be one of {listed}; got {target!r}.")
     if y is None:
         raise ValueError(f"y must have one label for each of the {n_rows} {unit}s.")
+    _check_same_subjects(X, y=y, strata=strata, covariates=covariates)
     y_columns = _read_columns("y", y, n_rows, unit)
     if len(y_columns) != 1:
         raise ValueError(
@@ -120,6 +122,22 @@ def check_indexes(**arguments: Any) -> None:
             )
 
 
+def _check_same_subjects(X: Any, **arguments: Any) -> None:
+    """Name the labels that only one side has, if a table is not as long as `X`."""
+    tables = pd.Series | pd.DataFrame
+    if not isinstance(X, tables) or _numbers_rows(X.index):
+        return
+    for name, value in arguments.items():
+        if isinstance(value, tables) and len(value) != len(X):
+            odd = X.index.symmetric_difference(value.index, sort=False)
+            if len(odd) and X.index.isin(value.index).any():
+                raise ValueError(
+                    f"X has {len(X)} rows and {name} has {len(value)}: only one of "
+                    f"them has {odd[:3].tolist()}. Keep the labels that both have, "
+                    f"with .loc[X.index.intersection({name}.index)] on each."
+                )
+
+
 def _numbers_rows(index: pd.Index) -> bool:
     return index.equals(pd.RangeIndex(len(index)))
 
@@ -159,7 +177,23 @@ def _read_columns(name: str, value: Any, n_rows: int, unit: str) -> list[pd.Seri
                 f"{unit}s."
             )
         columns.append(column.rename(title))
+        _warn_of_spellings(columns[-1])
     return columns
+
+
+def _warn_of_spellings(column: pd.Series) -> None:
+    """Point out labels such as "M" and "m ". Genotypes such as Aa may be meant so."""
+    if is_numeric_dtype(column) or isinstance(column.dtype, pd.CategoricalDtype):
+        return
+    seen: dict[str, str] = {}
+    for label in (value for value in column.unique() if isinstance(value, str)):
+        if (first := seen.setdefault(label.strip().casefold(), label)) != label:
+            warnings.warn(
+                f"{column.name} has both {first!r} and {label!r}, which count as two "
+                'categories. Correct one, or confirm them with astype("category").',
+                stacklevel=5,
+            )
+            return
 
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:

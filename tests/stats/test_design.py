@@ -113,3 +113,13 @@ def test_errors(arguments, message):
 
 def test_row_numbers_match_any_labels_by_position():
     assert read(pd.Series(Y), covariates=TABLE, X=GRAPHS).n_rows == N
+
+
+def test_a_subject_without_a_graph_is_named():
+    with pytest.raises(ValueError, match=f"only one of them has .'{GRAPHS.index[0]}'"):
+        read(pd.Series(Y, GRAPHS.index)[1:], X=GRAPHS)
+
+
+def test_two_spellings_of_a_category_are_pointed_out():
+    with pytest.warns(UserWarning, match="both 'F ' and 'f'"):
+        read(covariates=["F ", *np.resize(list("ffm"), N - 1)])
