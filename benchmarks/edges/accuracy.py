@@ -1,6 +1,6 @@
 """How often `EdgeTest` rejects true nulls, and how often it finds planted effects.
 
-python -m benchmarks.edges.accuracy [level] [mice] [power]
+python -m benchmarks.edges.accuracy [level] [mice] [power] [strains]
 """
 
 import numpy as np
@@ -94,12 +94,16 @@ def level():
     show("True nulls rejected, %", [*rows, {"null": "equal_var=True", **plain}])
 
 
+def load_mice():
+    data = np.load(data_folder() / "mouse_connectomes" / "mice.npz")
+    matrices = np.zeros((32, 332, 332))
+    matrices[:, *np.triu_indices(332, 1)] = data["upper"]
+    return matrices + matrices.transpose(0, 2, 1), data["genotype"], data["sex"]
+
+
 def mice():
     """Split the 32 mice at random, on a new random set of regions each time."""
-    upper = np.load(data_folder() / "mouse_connectomes" / "mice.npz")["upper"]
-    matrices = np.zeros((32, 332, 332))
-    matrices[:, *np.triu_indices(332, 1)] = upper
-    matrices += matrices.transpose(0, 2, 1)
+    matrices = load_mice()[0]
     rows = []
     for size in (16, 8):
 
@@ -134,5 +138,21 @@ def power(n_studies=100, n_nodes=60):
     show("Studies in which an effect was found, %", rows)
 
 
+def strains():
+    """Count the edges that differ between two strains of 8 mice, given their sex."""
+    matrices, strain, sex = load_mice()
+    kept = np.isin(strain, ["B6", "BTBR"])
+    rows = []
+    for equal_var in (False, True):
+        row = {"equal_var": equal_var}
+        for correction in CORRECTIONS:
+            test = EdgeTest(
+                correction, equal_var=equal_var, transformation="log1p", random_state=0
+            ).fit(matrices[kept], strain[kept], covariates=sex[kept])
+            row[correction] = test.graph_.n_edges
+        rows.append(row)
+    show("Significant edges, BTBR against B6", rows)
+
+
 if __name__ == "__main__":
-    run_parts(level, mice, power)
+    run_parts(level, mice, power, strains)

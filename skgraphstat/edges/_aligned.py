@@ -14,11 +14,16 @@ import pandas as pd
 from .._base import as_pandas, check_graph, check_graphs, is_single_graph
 from .._runtime import errors_about
 from ..graph import GraphData
+from ..graph._data import CSR
 from ..graph._pairs import FreePairs
 from ..graph.convert._matrices import DOUBLE_NOISE
 
 MAX_WEIGHTS = 1_000_000_000  # Graphs times pairs, which take 8 GB.
 MAX_PAIRS = 20_000_000
+# A symmetric matrix that was computed in single precision and saved with a few decimals
+# has a few entries that were rounded the other way than their mirror images. These are
+# the largest mean and single differences that count as such, over the mean weight.
+_MEAN_ROUNDING, _LARGEST_ROUNDING = 1e-5, 1e-2
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class AlignedGraphs:
         named = [
             (name, _read(item, name, weight)) for name, item in named_graphs(X, weight)
         ]
+        self.names = [name for name, _ in named]
         self.graphs = [graph for _, graph in named]
         self.weighted = weight is not None
         reference = fitted or self.graphs[0]
@@ -73,7 +79,7 @@ class AlignedGraphs:
             name = next(name for name, graph in named if graph.directed)
             raise ValueError(
                 f"{name} is directed (or its matrix is not symmetric), unlike "
-                f"{source}. Drop the directions with as_graph(G, directed=False)."
+                f"{source}. Make it symmetric, for example with (M + M.T) / 2."
             )
         self.rows = [self._match(graph, name, source) for name, graph in named]
 
@@ -167,6 +173,12 @@ class AlignedGraphs:
 def named_graphs(X: Any, weight: str | None) -> Iterator[tuple[str, Any]]:
     """Yield each graph of a collection, unconverted if possible, with its name."""
     X = as_pandas(X)
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[0] != X.shape[1]:
+        raise ValueError(
+            f"An array of graphs must have shape (n_graphs, n_nodes, n_nodes); got "
+            f"{X.shape}. If each row is a triangle of a matrix, rebuild the matrices, "
+            "as SciPy's squareform or nilearn's vec_to_sym_matrix does."
+        )
     if is_single_graph(X):
         yield "The graph", X
         return
@@ -189,9 +201,42 @@ def convert(item: Any, name: str, weight: str | None) -> GraphData:
         is_frame = isinstance(item, pd.DataFrame)
         item = pd.DataFrame(matrix, item.index, item.columns) if is_frame else matrix
     with errors_about(name):
-        return check_graph(
-            item, weight=weight, allow_directed=True, allow_bipartite=True, name=name
+        graph = check_graph(
+            item,
+            weight=weight,
+            allow_directed=True,
+            allow_unobserved=True,
+            allow_bipartite=True,
+            name=name,
         )
+    if len(graph.unobserved):
+        raise _unobserved_error(graph, name)
+    return _without_rounding(graph) if graph.directed and graph.weighted else graph
+
+
+def _unobserved_error(graph: GraphData, name: str) -> ValueError:
+    """Name the nodes at fault. A region outside the scan leaves a whole row of NaN."""
+    counts = np.bincount(graph.unobserved.ravel())
+    worst = graph.nodes[np.flatnonzero(counts == counts.max())]
+    return ValueError(
+        f"{name} has {len(graph.unobserved):,} unobserved pairs (NaN), most of all at "
+        f"the nodes {worst[:10].tolist()}. Drop those nodes from every graph, or drop "
+        "this graph. Write 0 only where NaN means that there is no edge."
+    )
+
+
+def _without_rounding(graph: GraphData) -> GraphData:
+    """Make a graph undirected if its two directions differ by rounding alone.
+
+    Otherwise one such graph would make a whole study directed, and double its edges.
+    """
+    matrix = graph._csr.to_scipy()
+    gaps, size = np.abs((matrix - matrix.T).data), np.abs(matrix.data).mean()
+    small = gaps.sum() / matrix.nnz <= _MEAN_ROUNDING * size
+    if not (small and 0 < gaps.max(initial=0) <= _LARGEST_ROUNDING * size):
+        return graph
+    csr = CSR.from_scipy(matrix / 2 + matrix.T / 2)
+    return GraphData(csr, directed=False, **graph._node_parts())
 
 
 def _read(item: Any, name: str, weight: str | None) -> GraphData | _DenseGraph:

@@ -66,6 +66,9 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         from a large group of low variance nearly every time.
     confidence_level : float, default=0.95
         The coverage of each interval, which is not corrected for the number of edges.
+    min_features : int, default=0
+        If fewer edges are significant, :meth:`transform` adds those with the largest
+        statistics to make up this number. A classifier needs at least one in each fold.
     transformation, weight
         As in :class:`EdgeFeatures`.
     random_state : int, numpy random generator or None, default=None
@@ -129,6 +132,7 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         threshold: float | None = None,
         equal_var: bool = False,
         confidence_level: float = 0.95,
+        min_features: int = 0,
         transformation: str | None = None,
         weight: str | None = "weight",
         random_state: RandomStateLike = None,
@@ -142,6 +146,7 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         self.threshold = threshold
         self.equal_var = equal_var
         self.confidence_level = confidence_level
+        self.min_features = min_features
         self.transformation = transformation
         self.weight = weight
         self.random_state = random_state
@@ -211,8 +216,10 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         )
         self.pvalue_ = float(adjusted.min())
         self.nodes_, self.classes_ = pairs.nodes, design.classes
-        self._selected = pairs.take(significant)
-        self.graph_ = self._significant_graph(graphs.graphs[0])
+        self.graph_ = self._significant_graph(pairs.take(significant), graphs.graphs[0])
+        self._selected = pairs.take(
+            _top_up(significant, fits.partial_r2, self.min_features)
+        )
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -224,15 +231,16 @@ class EdgeTest(TransformerMixin, GraphEstimator):
 
         Returns
         -------
-        ndarray of shape (n_graphs, n_significant)
-            The weights after any `transformation`, not adjusted for covariates.
+        ndarray of shape (n_graphs, n_features)
+            The weights after any `transformation`, not adjusted for covariates. See
+            also `min_features`.
         """
         check_is_fitted(self)
         graphs = AlignedGraphs(X, self.weight, self._selected)
         if not len(self._selected.ends):
             warnings.warn(
-                "No edge is significant, so there are no features. To select more, "
-                f"raise level to at least {self.pvalue_:.3g}.",
+                "No edge is significant, so there are no features. To keep the "
+                "strongest edges even so, set min_features, for example to 10.",
                 stacklevel=3,
             )
         return edge_table(graphs, self._selected, self.transformation)
@@ -247,7 +255,7 @@ class EdgeTest(TransformerMixin, GraphEstimator):
 
         Returns
         -------
-        ndarray of shape (n_significant,)
+        ndarray of shape (n_features,)
         """
         check_is_fitted(self)
         return self._selected.names()
@@ -264,6 +272,7 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         check_number("threshold", self.threshold, 1e-3, 1e6, also=[None])
         check_option("equal_var", self.equal_var, (True, False))
         check_number("confidence_level", self.confidence_level, 0, 1, strict=True)
+        check_number("min_features", self.min_features, 0, integer=True)
         check_transformation(self.transformation)
         if self.level < 1 / (self.n_resamples + 1):
             warnings.warn(
@@ -308,8 +317,8 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         height = threshold if n_effects == 1 else threshold**0.5
         return ComponentStatistic.of(*layout, height), threshold
 
-    def _significant_graph(self, first: Any) -> GraphData:
-        pairs, table = self._selected, self.edges_[self.edges_["significant"]]
+    def _significant_graph(self, pairs: NodePairs, first: Any) -> GraphData:
+        table = self.edges_[self.edges_["significant"]]
         return GraphData._from_edges(
             len(pairs.nodes),
             *pairs.ends.T,
@@ -319,3 +328,12 @@ class EdgeTest(TransformerMixin, GraphEstimator):
             node_data=getattr(first, "_node_data", None),
             modes=pairs.modes,
         )
+
+
+def _top_up(selected: np.ndarray, strengths: np.ndarray, minimum: int) -> np.ndarray:
+    """Add the strongest other edges to a mask, until it has `minimum`, and any ties."""
+    others = strengths[~selected]
+    n_added = min(minimum - int(selected.sum()), len(others))
+    if n_added <= 0:
+        return selected
+    return selected | (strengths >= np.partition(others, -n_added)[-n_added])

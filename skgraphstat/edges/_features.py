@@ -11,7 +11,7 @@ from ._aligned import AlignedGraphs, NodePairs
 
 # Each transformation, the open interval on which it is finite, and the remedy outside.
 _TRANSFORMATIONS = {
-    "fisher": (np.arctanh, -1, 1, "It is for correlations between distinct signals."),
+    "fisher": (np.arctanh, -1, 1, "Use None if the weights are Fisher's z already."),
     "log": (np.log, 0, np.inf, 'For counts that can be zero, use "log1p".'),
     "log1p": (np.log1p, -1, np.inf, "For signed weights, use None."),
 }
@@ -122,8 +122,8 @@ def edge_table(
         place = table.argmin() if table.min() <= low else table.argmax()
         row, column = divmod(int(place), table.shape[1])
         raise ValueError(
-            f"The edge {pairs.names()[column]} of graph {row} has weight "
-            f"{table[row, column]:g}, at which transformation={transformation!r} is "
+            f"{graphs.names[row]} has weight {table[row, column]:g} on the edge "
+            f"{pairs.names()[column]}, at which transformation={transformation!r} is "
             f"not finite. {remedy}"
         )
     return function(table, out=table)

@@ -1,12 +1,15 @@
 """Figures of the edges that an `EdgeTest` found."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from .._base import check_number
 from .._runtime import errors_about
 from ..edges import EdgeTest
+from ..graph import GraphData
 from ._common import (
     DIVERGING,
     GREY,
@@ -104,20 +107,24 @@ def plot_edge_network(
     *,
     node_groups: Any = None,
     pos: Any = None,
+    max_edges: int = 300,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the significant edges, with colours and widths from any t statistics.
 
     Up to 50 nodes are named, as far as there is room, starting from those with the most
-    significant edges.
+    edges in the figure.
 
     Parameters
     ----------
     test : EdgeTest
     node_groups : str, array-like, Series or dict, optional
         Each node's group, as in :func:`plot_edge_matrix`. It sets the node's colour.
-    pos : dict or array-like of shape (n_nodes, 2), optional
+    pos : dict, DataFrame or array-like of shape (n_nodes, 2), optional
         The nodes' positions. By default they lie on a circle, in order of group.
+    max_edges : int, default=300
+        If more edges are significant, those with the largest statistics are drawn, and
+        the title says so. Thousands of lines would hide one another.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -135,10 +142,11 @@ def plot_edge_network(
     ['0', '4']
     """
     check_fitted(test, EdgeTest)
+    check_number("max_edges", max_edges, 1, integer=True)
     groups, order = _group_order(test, node_groups)
     name = _statistic_name(test)
-    graph = test.graph_._replace(edge_data={name: _finite_statistics(test)})
-    counts = test.node_results_["n_significant"].to_numpy()
+    graph = _strongest_edges(test, name, max_edges)
+    counts = np.bincount(np.ravel(graph.edge_index()[:2]), minlength=graph.n_nodes)
     angles = np.pi / 2 - 2 * np.pi * np.argsort(order) / graph.n_nodes
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     points = circle if pos is None else _positions(graph, pos)
@@ -173,12 +181,40 @@ def plot_edge_network(
         )
     if pos is None:
         ax.set(adjustable="box", xlim=(-1.35, 1.35), ylim=(-1.35, 1.35))
-    ax.set_title(_title(test))
+    title = _title(test)
+    if graph.n_edges < test.graph_.n_edges:
+        title += f"\n(the strongest {graph.n_edges:,} are drawn)"
+    ax.set_title(title)
     return ax
+
+
+def _strongest_edges(test: EdgeTest, name: str, n_edges: int) -> GraphData:
+    """Return the strongest significant edges, with their statistics under `name`."""
+    graph, statistics = test.graph_, _finite_statistics(test)
+    kept = np.argsort(-np.abs(statistics), kind="stable")[:n_edges]
+    sources, targets, _ = graph.edge_index()
+    return GraphData._from_edges(
+        graph.n_nodes,
+        sources[kept],
+        targets[kept],
+        directed=graph.directed,
+        edge_data={name: statistics[kept]},
+        **graph._node_parts(),
+    )
 
 
 def _group_order(test: EdgeTest, node_groups: Any) -> tuple[Any, np.ndarray]:
     """Return the nodes' groups, if any, and the nodes in order of group."""
+    if isinstance(node_groups, Mapping | pd.Series):
+        labels = pd.Index(list(node_groups.keys()))
+        lacking, extra = test.nodes_.difference(labels), labels.difference(test.nodes_)
+        # An atlas is numbered from 1 and a matrix from 0, which would shift each group.
+        if 0 < len(lacking) < len(test.nodes_) and len(extra):
+            raise ValueError(
+                f"node_groups lacks the nodes {lacking[:3].tolist()}, and has "
+                f"{extra[:3].tolist()}, which are not nodes. Index it by the graphs' "
+                "labels, or pass an array in the order of the nodes."
+            )
     with errors_about("node_groups"):
         groups = _node_values(test.graph_, node_groups)
     if groups is None:

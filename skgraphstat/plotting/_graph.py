@@ -179,6 +179,8 @@ def _attribute(table: pd.DataFrame, parameter: str, name: Any) -> pd.Series:
 
 
 def _positions(graph: GraphData, pos: Any) -> np.ndarray:
+    if isinstance(pos, pd.DataFrame) and graph.nodes.isin(pos.index).any():
+        pos = pos.reindex(graph.nodes)
     if isinstance(pos, Mapping):
         pos = [pos.get(label, (np.nan, np.nan)) for label in graph.nodes]
     points = np.asarray(pos, dtype=float)

@@ -58,7 +58,7 @@ def test_directed_graphs_have_a_column_for_each_direction():
         (np.triu(MATRICES[0]), "Graph 1 is directed"),
         (np.where(MATRICES[0] < 0, np.nan, 1), "Graph 1 has .* unobserved"),
         (np.where(MATRICES[0] < 0, np.inf, 1), "Graph 1.*finite"),
-        (np.ones((6, 6)), "edge 0 -- 1 of graph 1 has weight 1"),
+        (np.ones((6, 6)), "Graph 1 has weight 1 on the edge 0 -- 1"),
         (as_graph(np.ones((3, 3)), bipartite=True), "same two modes"),
     ],
 )
@@ -94,3 +94,24 @@ def test_ties_and_attributes_are_kept():
         GraphThreshold(0.1).transform(nx.complete_graph(9))
     with pytest.raises(ValueError, match="either a density or a threshold"):
         GraphThreshold().fit([G])
+
+
+@pytest.mark.parametrize("form", [np.asarray, as_graph])
+def test_a_last_decimal_does_not_make_a_study_directed(form):
+    matrices = MATRICES.round(5) * (1 - np.eye(6))
+    matrices[1, 4, 2] += 1e-5
+    graphs = list(map(form, matrices))
+    np.testing.assert_allclose(EdgeFeatures().fit_transform(graphs), UPPER, atol=2e-5)
+    assert not GraphThreshold(0.2).transform(graphs)[1].directed
+    matrices[1, 4, 2] += 0.01
+    assert EdgeFeatures().fit_transform(list(map(form, matrices))).shape == (3, 30)
+
+
+def test_a_region_outside_the_scan_is_named():
+    frames = [pd.DataFrame(table, columns=list("abcdef")) for table in SERIES]
+    frames[2] = frames[2].assign(e=0.0)
+    matrices = pd.Series([frame.corr() for frame in frames], ["s1", "s2", "s3"])
+    with pytest.raises(ValueError, match=r"Graph 's3' has 5 .* nodes \['e'\]"):
+        EdgeFeatures().fit(matrices)
+    with pytest.raises(ValueError, match="rebuild the matrices"):
+        EdgeFeatures().fit(UPPER)

@@ -200,6 +200,16 @@ def test_selects_features_in_a_pipeline():
         assert fit(graphs, y, level=0.01).transform(graphs).shape == (40, 0)
 
 
+def test_min_features_adds_the_strongest_edges():
+    graphs, y = planted(6)
+    for minimum, expected in (2, 3), (5, 5), (99, 15):
+        test = fit(graphs, y, level=0.01, min_features=minimum)
+        strongest = test.edges_["statistic"].abs().nlargest(expected).index
+        ends = test.edges_.loc[sorted(strongest), ["source", "target"]].to_numpy().T
+        assert np.array_equal(test.transform(graphs), graphs[:, *ends])
+        assert test.graph_.n_edges == 3
+
+
 def test_errors():
     graphs, y = planted(4)
     with pytest.raises(ValueError, match="No edge varies"):

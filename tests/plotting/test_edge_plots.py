@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
@@ -37,3 +38,19 @@ def test_no_edges_and_odd_labels(plot, ax):
         plot(test, node_groups=[1], ax=ax)
     with pytest.raises(ValueError, match="not fitted"):
         plot(EdgeTest(), ax=ax)
+
+
+def test_the_network_draws_the_strongest_edges_at_labelled_positions(ax):
+    test = fit(*planted(6), level=0.01)
+    pos = pd.DataFrame({"x": range(6), "y": 0})[::-1]
+    plot_edge_network(test, pos=pos, max_edges=1, ax=ax)
+    (segment,) = ax.collections[0].get_segments()
+    best = test.edges_.loc[test.edges_["statistic"].idxmax()]
+    assert segment[:, 0].tolist() == [best["source"], best["target"]]
+    assert "the strongest 1 " in ax.get_title()
+
+
+def test_an_atlas_numbered_from_one_is_not_shifted(ax):
+    lobes = pd.Series(list("aaabbb"), range(1, 7))
+    with pytest.raises(ValueError, match=r"lacks the nodes \[0\], and has \[6\]"):
+        plot_edge_matrix(fit(*planted(6)), node_groups=lobes, ax=ax)
