@@ -3,8 +3,9 @@ Brain networks: a case-control study
 ====================================
 
 Each subject has a table of time points by brain regions. We find which connections
-differ between patients and controls, allowing for age, sex and head motion, and then
-predict a new subject's group.
+differ between patients and controls, allowing for age, sex and head motion. We then
+test the networks as wholes, and predict a new subject's group. To start from matrices
+on disk, see :doc:`/methods/edges`.
 
 The recordings are simulated, so we know the truth. In patients, five regions share a
 signal, which joins them to one another and dilutes their other connections. Patients
@@ -19,7 +20,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skgraphstat import EdgeFeatures, EdgeTest
+from skgraphstat import EdgeFeatures, EdgeTest, GraphThreshold, JSBootstrapTest
 from skgraphstat.datasets import make_grouped_time_series
 from skgraphstat.plotting import plot_edge_matrix, plot_edge_network
 
@@ -85,6 +86,18 @@ plot_edge_matrix(test, node_groups=lobes, ax=left)
 _ = plot_edge_network(test, node_groups=lobes, ax=right)
 
 # %%
+# Do the networks differ as wholes?
+# ---------------------------------
+#
+# The spectral test asks whether the graphs differ in structure, wherever that may be.
+# Keeping the strongest tenth of each subject's edges gives all graphs one density.
+
+graphs = GraphThreshold(density=0.1).fit_transform(matrices)
+whole = JSBootstrapTest(random_state=0)
+whole.fit(graphs, subjects["group"], covariates=adjustments["Adjusted"])
+print(f"Structure: p = {whole.pvalue_:.3f}. Any edge: p = {test.pvalue_:.3f}.")
+
+# %%
 # Which group is a new subject in?
 # --------------------------------
 #
@@ -92,10 +105,11 @@ _ = plot_edge_network(test, node_groups=lobes, ax=right)
 # significant ones. Inside a pipeline, they are selected without the held-out subjects.
 # Motion alone predicts the group too, so it is the baseline to beat.
 
+selector = EdgeTest(transformation="fisher", min_features=5, random_state=0)
 candidates = {
     "Motion alone": ("passthrough", subjects[["motion"]]),
     "Every edge": (EdgeFeatures("fisher"), matrices),
-    "Selected edges": (EdgeTest(transformation="fisher", random_state=0), matrices),
+    "Selected edges": (selector, matrices),
 }
 for name, (features, X) in candidates.items():
     pipeline = make_pipeline(features, StandardScaler(), LogisticRegression())
