@@ -1,6 +1,6 @@
 """How often `EdgeTest` rejects true nulls, and how often it finds planted effects.
 
-python -m benchmarks.edges.accuracy [level] [mice] [power] [strains]
+python -m benchmarks.edges.accuracy [level] [mice] [limits] [power] [strains]
 """
 
 import numpy as np
@@ -121,6 +121,26 @@ def mice():
     show("Random splits of the mice rejected, %", rows)
 
 
+def limits(n_studies=500):
+    """Try skewed weights under two designs for which no resampling is exact."""
+    matrices, strain, sex = load_mice()
+
+    def skewed_and_unequal(rng):
+        y = np.repeat([0, 1], [15, 60])
+        spread = each(1 - 0.4 * y)
+        return np.exp(noise(75, rng) * spread - spread**2 / 2), y, {}
+
+    def skewed_score(rng):
+        regions = rng.choice(332, N_NODES, replace=False)
+        score = rng.lognormal(size=32) + (strain == "BTBR")
+        covariates = {"strain": strain, "sex": sex}
+        return matrices[:, *np.ix_(regions, regions)], score, {"covariates": covariates}
+
+    nulls = skewed_and_unequal, skewed_score
+    rows = [{"null": null.__name__, **rejections(null, n_studies)} for null in nulls]
+    show("True nulls rejected with skewed weights, %", rows)
+
+
 def power(n_studies=100, n_nodes=60):
     rows = []
     for name, n_affected, shift in (("small, strong", 3, 1.2), ("wide, weak", 15, 0.4)):
@@ -155,4 +175,4 @@ def strains():
 
 
 if __name__ == "__main__":
-    run_parts(level, mice, power, strains)
+    run_parts(level, mice, limits, power, strains)

@@ -40,7 +40,7 @@ The mice are split at random, on 40 of their 332 regions that are drawn anew eac
    :header: Null, ``"max"``, ``"bh"``, ``"nbs"``, ``"tfnbs"``, Nodes, One edge
 
    A confounder correlated 0.7 with the groups, 3.5, 3.7, 1.5, 3.8, 1.7, 4.0
-   A confounder correlated 0.7 with a score, 3.4, 3.5, 2.8, 3.3, 1.6, 3.9
+   A confounder correlated 0.7 with a score, 2.6, 2.9, 2.4, 3.1, 1.4, 3.9
    15 subjects with 3 times the spread of 60 others, 3.8, 4.5, 5.5, 3.8, 5.7, 5.6
    The same with three covariates, 3.7, 3.8, 3.8, 3.1, 3.8, 5.8
    "Three sites, with unequal means, spreads and groups", 3.3, 3.4, 2.6, 3.3, 2.5, 3.7
@@ -48,6 +48,8 @@ The mice are split at random, on 40 of their 332 regions that are drawn anew eac
    "Binary edges of probability 0.04, 15 against 60", 0.9, 1.0, 4.5, 3.8, 0.1, 0.1
    "Mice, 16 against 16", 3.9, 2.7, 2.5, 3.1, 2.3, 3.1
    "Mice, 8 against 24", 5.0, 3.8, 2.5, 4.0, 0.4, 1.1
+   "Mice, a lognormal score given strain and sex (500 studies)", 4.4, 3.6, 1.0, 2.4, 0.0, 0.5
+   "Lognormal weights of equal means, 15 variable against 60 (500 studies)", 3.0, 3.4, 22, 9.6, 41, 9.8
    "15 variable against 60, ``equal_var=True`` (50 studies)", 100, 100, 100, 100, 100, 25
 
 Power is measured in 100 studies of 30 against 30 subjects, with 60 nodes and 199
@@ -59,3 +61,12 @@ show what the default's caution costs.
 
    1.2 standard deviations on 3 edges, 88 (89), 88 (88), 14 (17), 91 (92), 20 (28)
    0.4 standard deviations on 105 edges, 25 (31), 27 (32), 74 (75), 78 (82), 80 (85)
+
+The caution costs more in a very small study of skewed weights. This compares 8 BTBR mice
+with 8 B6 mice, given their sex, on all 332 regions and with ``transformation="log1p"``.
+
+.. csv-table:: Significant edges, of 49,148
+   :header: , ``"max"``, ``"bh"``, ``"nbs"``, ``"tfnbs"``
+
+   Default, 418, "18,305", "13,980", "5,289"
+   ``equal_var=True``, "2,210", "18,567", "13,980", "16,158"

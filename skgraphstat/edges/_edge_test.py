@@ -63,7 +63,8 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         permutation test and least squares intervals. False also runs a test by sign
         flips and computes robust intervals, and reports the larger p-value and the
         wider interval. Without that, a small group of high variance is found to differ
-        from a large group of low variance nearly every time.
+        from a large group of low variance nearly every time. With a score and
+        covariates, False adds a third test, which permutes the score itself.
     confidence_level : float, default=0.95
         The coverage of each interval, which is not corrected for the number of edges.
     min_features : int, default=0

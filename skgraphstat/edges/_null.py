@@ -48,20 +48,24 @@ class EdgeResampler:
     def nulls(
         self,
         n_resamples: int,
-        flips: bool,
+        cautious: bool,
         seed: SeedSequence,
         n_jobs: int | None,
         verbose: int,
     ) -> list[EdgeNull]:
-        """Return the null under permutations and, if `flips`, under sign flips."""
+        """Return the null under permuted residuals and, if `cautious`, the others."""
         work = self.fits.residuals.size * self.design.basis.shape[1]
         size = int(np.clip(_BATCH_WORK // work // 32 * 32, 32, _BATCH_SIZE))
         design, options = self.design.resampling(), (size, n_jobs, verbose)
-        permuted = _join(
-            null_batches(self.permute, design, n_resamples, seed, *options)
-        )
-        if not flips:
-            return [permuted]
+        schemes = [self.permute]
+        if cautious and self.design.classes is None and self.design.covariates.size:
+            schemes.append(self.permute_score)
+        permuted = [
+            _join(null_batches(scheme, design, n_resamples, seed, *options))
+            for scheme in schemes
+        ]
+        if not cautious:
+            return permuted
         n_rows, seed = self.design.n_rows, child_seed(seed, 0, 1)
         flipped = _join(flip_batches(self.flip, n_rows, n_resamples, seed, *options))
 
@@ -72,11 +76,24 @@ class EdgeResampler:
         missing = min((parts**2).sum() / parts.sum() ** 2, 0.5)
         means = flipped.node_sums.mean(axis=1, keepdims=True)
         widened = means + (flipped.node_sums - means) / float(np.sqrt(1 - missing))
-        return [permuted, EdgeNull(flipped.summaries, widened)]
+        return [*permuted, EdgeNull(flipped.summaries, widened)]
 
     def permute(self, orders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Evaluate Freedman and Lane's permutations of the residuals."""
         return self._evaluate(self.design.permuted_basis(orders))
+
+    def permute_score(self, orders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Evaluate Draper and Stoneman's permutations of the score itself.
+
+        Fitting covariates spreads a graph's outlying weight over other graphs. Permuted
+        residuals then meet an outlying score less sharply than the data can by chance,
+        which makes that test reject too often. Here both outliers stay whole.
+        """
+        design = self.design
+        score = design.centre(design.effect_columns)[:, 0]
+        columns = design.residuals((score / np.abs(score).max())[orders].T)
+        columns /= np.maximum(np.linalg.norm(columns, axis=0), RANK_TOLERANCE)
+        return self._evaluate(columns.T[None])
 
     def flip(self, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Evaluate the design with the signs of some graphs reversed.

@@ -139,6 +139,18 @@ def test_a_small_variable_group_is_not_found_to_differ():
     assert fit(studies[0], y, equal_var=True).pvalue_ == 0.01
 
 
+def test_an_outlier_that_meets_an_outlying_score_is_not_significant():
+    """Each graph has an edge of its own, so one edge is bound to follow the score."""
+    rng, graphs = np.random.default_rng(0), np.zeros((28, 8, 8))
+    graphs[np.arange(28), *np.triu_indices(8, 1)] = 1
+    graphs += graphs.transpose(0, 2, 1)
+    score, covariates = rng.normal(size=28), rng.normal(size=(28, 4))
+    score[0] = 30
+    studies = [(graphs, rng.permutation(score), covariates) for _ in range(20)]
+    assert sum(fit(*study, equal_var=True).pvalue_ <= 0.05 for study in studies) > 10
+    assert sum(fit(*study).pvalue_ <= 0.05 for study in studies) <= 3
+
+
 def test_a_covariate_removes_the_effect_of_a_confounder():
     y = np.repeat([-1, 1], 30)
     age = y + np.random.default_rng(2).normal(size=60)
