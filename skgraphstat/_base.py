@@ -16,7 +16,7 @@ from sklearn.utils import Tags
 
 from ._runtime import errors_about
 from .graph import GraphData, as_graph
-from .graph._data import CSR
+from .graph._csr import CSR
 from .graph._pairs import FreePairs
 from .graph.convert._containers import as_pandas as as_pandas
 

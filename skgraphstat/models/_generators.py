@@ -7,7 +7,8 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from .._runtime import kernel_rng
-from ..graph._data import CSR, GraphData
+from ..graph._csr import CSR
+from ..graph._data import GraphData
 from . import _kernels
 
 MAX_EDGES = 200_000_000  # of one draw: about 8 GB while it is built

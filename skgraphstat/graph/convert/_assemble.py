@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._runtime import kernel
-from .._data import CSR, GraphData, check_size
+from .._csr import CSR, check_size
+from .._data import GraphData
 from ._labels import all_whole
 
 # Two weights whose relative difference is below this are taken to differ only by

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._data import CSR, GraphData, check_size
+from .._csr import CSR, check_size
+from .._data import GraphData
 from ._assemble import ROUNDING, EdgeArrays, assemble, warn_of_loops
 from ._containers import as_pandas
 from ._labels import all_whole

@@ -10,7 +10,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from .._data import GraphData, check_declared_nodes
+from .._csr import check_declared_nodes
+from .._data import GraphData
 from ..convert._assemble import EdgeArrays, assemble
 from ..convert._modes import joined_labels, sorted_modes, with_modes
 from ..convert.tables._edge_columns import NUMBER

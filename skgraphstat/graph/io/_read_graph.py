@@ -19,7 +19,8 @@ from typing import Any
 import pandas as pd
 
 from ..._runtime import errors_about
-from .._data import GraphData, check_declared_nodes
+from .._csr import check_declared_nodes
+from .._data import GraphData
 from ..convert._as_graph import as_graph, check_options
 from ..convert._assemble import plain
 from ..convert._modes import joined_labels

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..._runtime import errors_about
-from .._data import CSR, GraphData
+from .._csr import CSR
+from .._data import GraphData
 from ..convert._assemble import EdgeArrays, assemble
 
 

@@ -23,7 +23,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from ...graph import GraphData
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ...graph._pairs import FreePairs
 from ._distributions import DISTRIBUTIONS, BernoulliTies
 from ._scores import POISSON, TieLaw

@@ -17,7 +17,7 @@ from ..._stats import monte_carlo_pvalue
 from ..._stats._autocorrelation import is_time_series
 from ..._stats._resampling import MAX_RESAMPLES
 from ..._stats._row_order import RowOrderError, sort_keys
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ..density._solver import SpectrumSolver
 
 _DENSE_NODES = 150  # Up to this size, a dense solver is faster than ARPACK.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...graph._data import CSR
+from ...graph._csr import CSR
 
 MATRICES = ("adjacency", "laplacian", "normalized_laplacian")
 # Weights between these have fourth moments without overflow or underflow.

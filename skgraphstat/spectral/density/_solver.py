@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from ..._base import check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
 from ...graph import GraphData
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ._lanczos import OverBudgetError, approximate_spectrum
 from ._matrix import MATRICES, SymmetricMatrix, component_eigenvalues, stack_eigenvalues
 from ._spectrum import SILVERMAN, Bandwidth, Spectrum, exact_spectra

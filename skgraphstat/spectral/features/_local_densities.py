@@ -17,7 +17,7 @@ from numpy.random import SeedSequence
 from scipy import sparse
 
 from ..._runtime import batches, parallel_map
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ..density._matrix import SymmetricMatrix, dense_stack, normalized_adjacency
 
 POINTS = np.linspace(-1, 1, 21)

@@ -10,7 +10,7 @@ import numpy as np
 from ..._base import check_graphs
 from ..._runtime import batches, parallel_map
 from ...graph import GraphData
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ...models import GraphModel
 from ...models._model import IncompatibleModelError
 from ..density._grid import MAX_KL

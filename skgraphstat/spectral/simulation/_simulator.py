@@ -14,7 +14,7 @@ from numpy.random import SeedSequence
 
 from ..._base import check_number
 from ..._runtime import batches, child_seed, parallel_map
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ...models import CustomModel, GraphModel
 from ...models._model import IncompatibleModelError, check_bounds
 from ._box import SearchBox, spread_points

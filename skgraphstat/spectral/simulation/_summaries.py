@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dsterf
 
 from ..._runtime import WORK_PER_CALL, interruptible_chunks
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from . import _summary_kernels as kernels
 
 SUMMARIES = (
