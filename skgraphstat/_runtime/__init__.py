@@ -2,7 +2,7 @@
 
 from ._chunks import WORK_PER_CALL, batches, interruptible_chunks
 from ._compile import compile_callback, kernel
-from ._errors import errors_about
+from ._errors import errors_about, warn
 from ._parallel import parallel_map, progress, single_threaded_blas
 from ._random import (
     RandomStateLike,
@@ -33,4 +33,5 @@ __all__ = [
     "random_uniform",
     "single_threaded_blas",
     "spawn_seeds",
+    "warn",
 ]

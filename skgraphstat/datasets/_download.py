@@ -3,10 +3,11 @@
 import hashlib
 import os
 import tempfile
-import warnings
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
+
+from .._runtime import warn
 
 # A download is given up when the server has sent nothing for this many seconds.
 TIMEOUT = 30.0
@@ -47,7 +48,7 @@ def cached_file(
         if _matches(path.read_bytes(), sha256):
             return path
         message = f"{path} has the wrong SHA256 checksum, so it is downloaded again."
-        warnings.warn(message, stacklevel=2)
+        warn(message)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with urlopen(url, timeout=TIMEOUT) as response:

@@ -1,6 +1,5 @@
 """`GraphBuilder`: one network for each subject's table."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +11,7 @@ from sklearn.base import TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import GraphEstimator, as_pandas, check_number
-from .._runtime import batches, errors_about, parallel_map
+from .._runtime import batches, errors_about, parallel_map, warn
 from .._stats._row_order import RowOrderError
 from ..graph import GraphData
 from ._base import NetworkEstimator
@@ -196,11 +195,10 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
         self._refuse_short(subjects, self._median_length)
         short = [s.name for s in subjects if s.n_rows < (self.n_samples_ or 0)]
         if short:
-            warnings.warn(
+            warn(
                 f"Subject {short[0]!r} has fewer rows than the {self.n_samples_} that "
                 "the others are cut to, and shorter tables give fewer edges. Set "
-                "n_samples to the shortest length of all subjects.",
-                stacklevel=2,
+                "n_samples to the shortest length of all subjects."
             )
         subjects = [_cut(subject, self.n_samples_) for subject in subjects]
         sizes = self._effective_sizes(subjects, self.time_series_)
@@ -209,11 +207,10 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
             and not short
             and min(sizes) < _LEAST_SHARE_OF_TARGET * self.n_effective_
         ):
-            warnings.warn(
+            warn(
                 f"{_describe_poorest(subjects, sizes)}, and the others were cut to "
                 f"{self.n_effective_:.0f}, so their networks are not comparable. Fit "
-                "the GraphBuilder on all subjects.",
-                stacklevel=2,
+                "the GraphBuilder on all subjects."
             )
         return self._build(subjects, sizes)
 

@@ -5,8 +5,10 @@ import textwrap
 from pathlib import Path
 
 import joblib
+import networkx as nx
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import skgraphstat
@@ -140,3 +142,18 @@ def test_a_progress_bar_on_any_backend(backend, capsys):
     with joblib.parallel_config(backend=backend):
         assert parallel_map(abs, [-1, -2, 3], n_jobs=2, verbose=1) == [1, 2, 3]
     assert "3/3" in capsys.readouterr().err
+
+
+def test_warnings_point_at_the_users_line():
+    table = np.random.default_rng(0).normal(size=(30, 6))
+    network = skgraphstat.CorrelationNetwork(density=1.0, sign="positive")
+    builder = make_pipeline(skgraphstat.GraphBuilder(network))
+    with pytest.warns(UserWarning, match="positive correlation") as direct:
+        network.fit(table)
+    with pytest.warns(UserWarning, match="positive correlation") as nested:
+        builder.fit_transform([table])
+    with pytest.warns(UserWarning, match="self-loop") as converted:
+        skgraphstat.spectral_radius([nx.Graph([(0, 0), (0, 1)])])
+    assert {warning.filename for warning in (*direct, *nested, *converted)} == {
+        __file__
+    }

@@ -1,6 +1,5 @@
 """The methods with which a fitted model is reported and checked."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import LazyAttributesMixin, check_number
-from ..._runtime import RandomStateLike, as_seed, child_seed
+from ..._runtime import RandomStateLike, as_seed, child_seed, warn
 from ..estimation._fit import ERGMFit
 from ._goodness_of_fit import goodness_of_fit
 from ._marginal_effects import average_effects
@@ -160,10 +159,9 @@ class ERGMReportsMixin(LazyAttributesMixin):
             remedy = "Raise max_iter"
             if self.n_iter_ < self.max_iter:
                 remedy = "Its chains mix slowly. Lower effective_size"
-            warnings.warn(
+            warn(
                 f"The fit did not converge in {self.n_iter_} rounds: coef_ is only "
                 "where the search stopped, and has no standard errors or likelihood. "
                 f"{remedy}, fix any decay, or simplify the model.",
                 ConvergenceWarning,
-                stacklevel=3,
             )

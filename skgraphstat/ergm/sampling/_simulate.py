@@ -1,7 +1,6 @@
 """Graphs drawn from a model, far enough apart to be nearly independent."""
 
 import math
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.random import SeedSequence
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._runtime import child_seed, parallel_map, progress
+from ..._runtime import child_seed, parallel_map, progress, warn
 from .._constraints import SpaceConstraint, constrain
 from .._model import BoundERGM
 from .._network import ERGMNetwork
@@ -65,12 +64,11 @@ class ERGMSimulation:
         spacing = math.ceil(_SPACING * sample.memory)
         self.interval = min(spacing, _MAX_SPACING * self.sampler.sweep)
         if sample.effective_size < _PILOT_SIZE / 4:
-            warnings.warn(
+            warn(
                 "The chains did not mix, so these graphs may not be typical of the "
                 "model, which is probably degenerate. Use geometrically weighted "
                 "terms, such as gwesp(0.25, fixed=TRUE).",
                 ConvergenceWarning,
-                stacklevel=3,
             )
 
     def _run_pilot(self) -> ChainSample:

@@ -1,12 +1,12 @@
 """Weights on counts of neighbours or partners, which define most dependent terms."""
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import comb
 
 from ..._base import check_number
+from ..._runtime import warn
 from ..formula._arguments import as_flag, label
 from ._attributes import TermData
 from ._base import Term
@@ -69,11 +69,10 @@ class DecayingTerm(Term):
         """Return the weights, beside their derivative if the decay is estimated."""
         if self.fixed is None and self.decay is not None:
             name, given = self.term_name, label(self.decay)
-            warnings.warn(
+            warn(
                 f"As in ergm, {name}({given}) estimates the {self.decay_name}. Write "
                 f"{name}({given}, fixed=TRUE) to fix it, or add fixed=FALSE to "
-                "estimate it without this warning.",
-                stacklevel=2,
+                "estimate it without this warning."
             )
         fixed = self.fixed is not None and as_flag("fixed", self.fixed)
         if fixed and self.decay is None:

@@ -4,15 +4,13 @@ Each pair of nodes is packed into one integer key, and the keys are sorted. nump
 this faster than SciPy builds a sparse matrix, for small and large graphs alike.
 """
 
-import sys
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._runtime import kernel
+from ..._runtime import kernel, warn
 from .._csr import CSR, check_size
 from .._data import GraphData
 from ._labels import all_whole
@@ -99,15 +97,6 @@ def assemble(
         parts["unobserved"] = np.column_stack(ends).astype(np.int32)
     csr = _to_csr(n_nodes, keys, weights, bits, bool(directed))
     return GraphData(csr, directed=bool(directed), edge_data=attributes, **parts)
-
-
-def warn(message: str) -> None:
-    """Warn at the user's own line, however deep in the package this is called."""
-    frame: Any = sys._getframe()
-    level = 1
-    while frame and frame.f_globals.get("__name__", "").startswith("skgraphstat."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)
 
 
 def warn_of_loops(count: int | np.integer) -> None:

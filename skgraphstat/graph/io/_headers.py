@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..convert._assemble import warn
+from ..._runtime import warn
 from ..convert._labels import column_key
 from ..convert._rosters import ID_NAMES, LIKELY_NAMES, match_roster
 from ..convert.tables._edge_columns import (

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ..convert._assemble import warn
+from ..._runtime import warn
 from ..convert.tables._edge_columns import MISSING, NUMBER
 from ._delimited import typed_ids
 

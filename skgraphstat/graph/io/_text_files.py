@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._runtime import warn
 from .._data import GraphData
-from ..convert._assemble import warn
 from ..convert._labels import as_text, column_key
 from ..convert._rosters import ID_NAMES, LIKELY_NAMES
 from ..convert.tables._edge_columns import TableOptions, edge_columns, kind_of

@@ -7,7 +7,6 @@ the number of edges, and not to the number of pairs. A strip is one row of tiles
 the unit of parallel work.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._runtime import parallel_map
+from ..._runtime import parallel_map, warn
 from ..._stats import (
     STOREY_CUT,
     adjust_smallest_pvalues,
@@ -93,10 +92,9 @@ class EdgeSelector:
         pairs, evidence = self._collect(strength, histogram, lowest_bin)
         kept = np.argsort(-evidence, kind="stable")[:n_edges]
         if strength.positive and (found := np.count_nonzero(evidence)) < n_edges:
-            warnings.warn(
+            warn(
                 f"density={density} asks for {n_edges:,} edges, but only {found:,} "
-                "pairs have a positive correlation. Lower it, or use sign='both'.",
-                stacklevel=4,
+                "pairs have a positive correlation. Lower it, or use sign='both'."
             )
         return pairs.take(np.sort(kept))
 

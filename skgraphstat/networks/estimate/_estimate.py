@@ -1,6 +1,5 @@
 """`CorrelationEstimate`: a table's correlations, and how much information they hold."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ from scipy.special import ndtri
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._base import check_option
+from ..._runtime import warn
 from ..._stats._autocorrelation import (
     band_powers,
     cosine_coefficients,
@@ -186,11 +186,10 @@ class CorrelationEstimate:
                 np.nan_to_num(self.z_scores), self.missing
             )
             if not moments.converged:
-                warnings.warn(
+                warn(
                     "The EM estimate of the correlations did not converge. Drop the "
                     "columns that have the most missing cells.",
                     ConvergenceWarning,
-                    stacklevel=2,
                 )
             return moments
         return GaussianMoments(np.zeros(len(self.n_known)), self.pairwise_matrix)

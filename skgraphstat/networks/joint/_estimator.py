@@ -1,6 +1,5 @@
 """`JointGraphicalLasso`: sparse Gaussian graphical models of several groups."""
 
-import warnings
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._base import check_number, check_option
-from ..._runtime import parallel_map
+from ..._runtime import parallel_map, warn
 from .._base import VariablePairs
 from .._groups import GroupNetworksEstimator, estimate_groups, read_groups
 from .._validation import read_samples
@@ -210,11 +209,10 @@ class JointGraphicalLasso(GroupNetworksEstimator):
             columns = ["alpha", "coupling", "n_edges", "ebic"]
             self.path_ = pd.DataFrame(rows, columns=columns)
         if not self.converged_:
-            warnings.warn(
+            warn(
                 f"The joint graphical lasso did not reach tol={self.tol}. Raise alpha, "
                 "max_iter or tol.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         return self
 

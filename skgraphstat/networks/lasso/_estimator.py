@@ -1,6 +1,5 @@
 """`GraphicalLassoNetwork`: a sparse Gaussian graphical model."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._base import as_pandas, check_number, check_option
-from ..._runtime import RandomStateLike, as_seed
+from ..._runtime import RandomStateLike, as_seed, warn
 from .._base import NetworkEstimator, VariablePairs
 from .._validation import align_columns, read_table
 from ..estimate._estimate import CorrelationEstimate
@@ -254,11 +253,10 @@ default="auto"
             verbose=self.verbose,
         ).run(sample)
         if not fit.converged:
-            warnings.warn(
+            warn(
                 f"The graphical lasso did not reach tol={self.tol}. Raise alpha, "
                 "max_iter or tol; rounding prevents a tol below about 1e-12.",
                 ConvergenceWarning,
-                stacklevel=3,
             )
         return fit
 

@@ -1,7 +1,6 @@
 """What the tests of many graphs share: their data, and the choice of statistic."""
 
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +11,7 @@ from numpy.random import SeedSequence
 from scipy.special import fdtrc
 from scipy.stats import rankdata
 
-from ..._runtime import child_seed
+from ..._runtime import child_seed, warn
 from ..._stats import monte_carlo_pvalue
 from ..._stats._design import StudyDesign
 from ..._stats._resampling import ResamplingDesign, flip_batches, null_batches
@@ -60,11 +59,10 @@ def warn_of_sizes(graphs: Sequence[GraphData], design: StudyDesign, test: Any) -
         found = "The score follows the graphs'"
         if design.classes is not None:
             found = "The groups differ in their"
-        warnings.warn(
+        warn(
             f"{found} number of nodes, which runs from {sizes.min():.0f} to "
             f"{sizes.max():.0f}, and size alone shifts spectra. For sparse graphs use "
-            "scale=None; or pass the sizes as covariates, or size classes as strata.",
-            stacklevel=3,
+            "scale=None; or pass the sizes as covariates, or size classes as strata."
         )
 
 

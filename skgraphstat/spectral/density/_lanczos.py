@@ -6,7 +6,6 @@ eigenvalues. A block of probes runs as one long vector, and so gives one rule.
 """
 
 import math
-import warnings
 import zlib
 from dataclasses import dataclass
 
@@ -17,6 +16,7 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.linalg.blas import saxpy, sdot
 from sklearn.exceptions import ConvergenceWarning
 
+from ..._runtime import warn
 from ._grid import DensityGrid
 from ._spectrum import Bandwidth, Spectrum, silverman
 
@@ -61,7 +61,7 @@ class _TimeBudget:
         """Hand over to the exact solver if there is one, and otherwise warn."""
         if math.isfinite(self.left):
             raise OverBudgetError
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        warn(message, ConvergenceWarning)
 
 
 class _LanczosRun:

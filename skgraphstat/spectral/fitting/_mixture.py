@@ -1,7 +1,6 @@
 """`GraphMixture`: groups of graphs that share a model's parameter."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +11,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_number
-from ..._runtime import RandomStateLike, as_seed, child_seed, errors_about, progress
+from ..._runtime import (
+    RandomStateLike,
+    as_seed,
+    child_seed,
+    errors_about,
+    progress,
+    warn,
+)
 from ...models import as_model
 from ...models._model import GraphEstimate
 from ..simulation._simulator import ModelSimulator
@@ -150,10 +156,9 @@ class GraphMixture(ClusterMixin, GraphEstimator):
         runs = [_run_em(estimates, variances, self.n_clusters, s) for s in starts]
         log_likelihood, self.converged_, best = max(runs, key=lambda run: run[0])
         if not self.converged_:
-            warnings.warn(
+            warn(
                 f"EM did not converge in {_MAX_ITERATIONS} steps. Try fewer groups.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         memberships, _ = best.expect(estimates, variances)
         means = best.means(parameters, variances, memberships + 1e-12)

@@ -1,6 +1,5 @@
 """`SpectralModelSelector`: which random graph model fits?"""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,7 +11,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ..._base import GraphEstimator, check_number, check_option
-from ..._runtime import RandomStateLike, as_seed, errors_about, progress
+from ..._runtime import RandomStateLike, as_seed, errors_about, progress, warn
 from ...models import GraphModel, IncompatibleModelError, as_model
 from ...models._catalogue import MODELS_BY_NAME
 from ..density._grid import DensityGrid
@@ -301,11 +300,10 @@ def _note(name: str, error: Exception) -> str:
     if isinstance(error, IncompatibleModelError):
         return str(error)
     note = " ".join([str(error).strip(), *getattr(error, "__notes__", ())])
-    warnings.warn(
+    warn(
         f"Candidate {name!r} failed, and is left out of the ranking: {note} Its "
         "function must work everywhere within its bounds.",
         FitFailedWarning,
-        stacklevel=3,
     )
     return note
 

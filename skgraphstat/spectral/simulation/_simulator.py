@@ -1,7 +1,6 @@
 """Draw graphs of an observed graph's size from a model, and cache the results."""
 
 import math
-import warnings
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.random import SeedSequence
 
 from ..._base import check_number
-from ..._runtime import batches, child_seed, parallel_map
+from ..._runtime import batches, child_seed, parallel_map, warn
 from ...graph._csr import CSR
 from ...models import CustomModel, GraphModel
 from ...models._model import IncompatibleModelError, check_bounds
@@ -222,12 +221,11 @@ def _check_uses_rng(model: GraphModel, request: DrawRequest) -> bool:
     model.checked_draw(request.n_nodes, request.parameter, rng)
     if rng.bit_generator.state != before or seed.n_children_spawned:
         return True
-    warnings.warn(
+    warn(
         f"Model {model.name!r} does not use its rng argument, so random_state cannot "
         "control it, and if it fixes its own seed, intervals and p-values are wrong. "
         "Draw all random numbers from rng, or pass seed=int(rng.integers(2**31)) to "
-        "networkx. A deterministic model can ignore this warning.",
-        stacklevel=2,
+        "networkx. A deterministic model can ignore this warning."
     )
     return False
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...._runtime import warn
 from ..._data import GraphData
-from .._assemble import EdgeArrays, assemble, plain, warn
+from .._assemble import EdgeArrays, assemble, plain
 from .._labels import as_index, as_text, column_key, is_blank
 from .._modes import joined_labels, sorted_modes
 from .._rosters import join_roster, match_roster
