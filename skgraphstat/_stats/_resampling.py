@@ -40,17 +40,6 @@ class ResamplingDesign:
     def n_groups(self) -> int:
         return int(self.groups.max()) + 1
 
-    @property
-    def has_mixed_stratum(self) -> bool:
-        """Whether some stratum holds several groups, which can then be compared."""
-        cells = np.unique(self.strata * self.n_groups + self.groups)
-        return len(cells) > len(np.unique(self.strata))
-
-    def take(self, rows: np.ndarray) -> "ResamplingDesign":
-        """Return the design of some rows, with their groups renumbered from 0."""
-        groups = np.unique(self.groups[rows], return_inverse=True)[1]
-        return ResamplingDesign(groups, self.strata[rows], self.bootstrap)
-
     def draw_orders(self, n_resamples: int, rng: Generator) -> np.ndarray:
         """Return random row orders, of shape (n_resamples, n_rows)."""
         shape = (n_resamples, len(self.groups))

@@ -131,34 +131,6 @@ class FreePairs:
         """List the free pairs, or those from position `start` up to `stop`."""
         return self.unrank(np.arange(*slice(start, stop).indices(len(self))))
 
-    def draw(
-        self, size: int, rng: np.random.Generator, replace: bool = True
-    ) -> np.ndarray:
-        """Draw free pairs uniformly at random."""
-        return self.unrank(rng.choice(len(self), size, replace=replace))
-
-    def count_between(self, classes: np.ndarray, n_classes: int) -> np.ndarray:
-        """Return the number of free pairs from each class of nodes to each class.
-
-        If the pairs are undirected, the matrix is symmetric, and its upper triangle
-        with the diagonal counts each pair once.
-        """
-        n_modes, n_graphs = 1 if self.modes is None else 2, len(self.starts) - 1
-        sizes = np.zeros((n_modes, n_graphs, n_classes), dtype=np.int64)
-        modes = np.zeros_like(classes) if self.modes is None else self.modes
-        np.add.at(sizes, (modes, self.membership, classes), 1)
-        counts = sizes[0].T @ sizes[-1]
-        if self.modes is None:
-            counts -= np.diag(sizes[0].sum(axis=0))
-        else:
-            counts = counts + counts.T
-        sources, targets = classes[self.fixed].T
-        np.subtract.at(counts, (sources, targets), 1)
-        if not self.directed:
-            np.subtract.at(counts, (targets, sources), 1)
-            counts[np.diag_indices(n_classes)] //= 2
-        return counts
-
     def _number(self, pairs: np.ndarray) -> np.ndarray:
         """Return the position of each existing pair among all that exist."""
         owners, partners = pairs.T

@@ -38,15 +38,6 @@ def test_free_pairs_match_enumeration(sizes, directed, bipartite, seed):
     assert sorted(map(tuple, listed.tolist())) == sorted(expected)
     assert pairs.rank(listed).tolist() == list(range(len(expected)))
     assert pairs.contains(every).tolist() == [plain(*p) in expected for p in every]
-    if expected:
-        drawn = pairs.draw(len(pairs), rng, replace=False)
-        assert set(map(tuple, drawn.tolist())) == expected
-
-    classes, counts = rng.integers(3, size=n), np.zeros((3, 3), int)
-    for i, j in expected:
-        counts[classes[i], classes[j]] += 1
-        counts[classes[j], classes[i]] += not directed and classes[i] != classes[j]
-    assert pairs.count_between(classes, 3).tolist() == counts.tolist()
 
 
 def test_dyads_of_a_two_mode_graph():
