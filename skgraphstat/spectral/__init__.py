@@ -3,11 +3,8 @@
 from .comparison._association_test import SpectralAssociationTest
 from .comparison._group_test import JSBootstrapTest
 from .comparison._parameter_test import parameter_test
-from .comparison._series import (
-    graph_autocorrelation,
-    graph_correlation,
-    spectral_radius,
-)
+from .comparison._radius import spectral_radius
+from .comparison._series import graph_autocorrelation, graph_correlation
 from .density._measures import (
     js_divergence,
     kl_divergence,

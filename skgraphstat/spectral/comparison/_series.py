@@ -1,34 +1,28 @@
 """Correlation within and between series of graphs, through the spectral radius."""
 
-import functools
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.sparse.linalg import eigsh
 
-from ..._base import as_pandas, check_graphs, check_number, check_option
-from ..._runtime import RandomStateLike, as_seed, batches, parallel_map
+from ..._base import as_pandas, check_number, check_option
+from ..._runtime import RandomStateLike, as_seed, batches
 from ..._stats import monte_carlo_pvalue
 from ..._stats._autocorrelation import is_time_series
 from ..._stats._resampling import MAX_RESAMPLES
 from ..._stats._row_order import RowOrderError, sort_keys
-from ...graph._csr import CSR
-from ..density._solver import SpectrumSolver
+from ..._stats._spearman import MAX_EXACT_PAIRS, exact_spearman_pvalue
+from ._radius import spectral_radius
 
-_DENSE_NODES = 150  # Up to this size, a dense solver is faster than ARPACK.
-_TASK_ENTRIES = 2e5
 _TIE_TOLERANCE = 1e-10  # Radii that agree to this relative precision are ties.
 # The chance, at each lag, that independent graphs are taken for a time series. Two
 # short series carry little evidence, so a stricter limit misses autocorrelation that
 # inflates the test's level. A false alarm costs only a few effective pairs.
 _FALSE_ALARM = 0.02
 _LEVEL = 0.05  # The order of the pairs matters if it decides a test of this size.
-_EXACT_PAIRS = 12  # Spearman's exact distribution takes time in proportion to 2 ** n.
 
 
 @dataclass(frozen=True)
@@ -48,62 +42,6 @@ class GraphCorrelationResult:
     statistic: float
     pvalue: float
     n_effective: float
-
-
-def spectral_radius(
-    graphs: Any,
-    *,
-    weight: str | None = "weight",
-    n_jobs: int | None = None,
-    verbose: int = 0,
-) -> np.ndarray:
-    """Return the largest absolute eigenvalue of each graph's adjacency matrix.
-
-    Parameters
-    ----------
-    graphs : graph or collection of graphs
-    weight : str or None, default="weight"
-        The edge attribute that holds the weights. None ignores them.
-    n_jobs : int, optional
-    verbose : int, default=0
-        Whether to show a progress bar.
-
-    Returns
-    -------
-    ndarray of shape (n_graphs,)
-
-    Examples
-    --------
-    >>> import networkx as nx
-    >>> from skgraphstat import spectral_radius
-    >>> spectral_radius([nx.cycle_graph(9), nx.star_graph(400)])
-    array([ 2., 20.])
-    """
-    checked = check_graphs(graphs, weight=weight, allow_bipartite=True)
-    csrs = [graph._csr for graph in checked]
-    runs = batches([1000 + len(csr.indices) for csr in csrs], _TASK_ENTRIES)
-    tasks = [csrs[run] for run in runs]
-    return np.concatenate(
-        parallel_map(_radii, tasks, n_jobs=n_jobs, verbose=verbose, description="Radii")
-    )
-
-
-def _radii(graphs: list[CSR]) -> np.ndarray:
-    radii = np.zeros(len(graphs))
-    small = [index for index, csr in enumerate(graphs) if csr.n_nodes <= _DENSE_NODES]
-    spectra = SpectrumSolver(scale=None).solve([graphs[index] for index in small])
-    radii[small] = [max(s.values[-1], -s.values[0]) for s in spectra]
-    for index, csr in enumerate(graphs):
-        if csr.n_nodes > _DENSE_NODES and len(csr.indices):
-            unit, signed = np.abs(csr.weights).max(), (csr.weights < 0).any()
-            # Without negative weights the leading eigenvector is positive.
-            start = 1 + signed * np.random.default_rng(0).standard_normal(csr.n_nodes)
-            matrix = csr._replace(weights=csr.weights / unit).to_scipy()
-            (value,), _ = eigsh(
-                matrix, 1, which="LM" if signed else "LA", v0=start, tol=1e-6
-            )
-            radii[index] = unit * abs(value)
-    return radii
 
 
 def graph_correlation(
@@ -181,8 +119,8 @@ def graph_correlation(
 def _pvalue(x: np.ndarray, y: np.ndarray, method: str, n_effective: float) -> float:
     """Return the two-sided p-value of a correlation of so many independent pairs."""
     n, dof = len(x), max(n_effective - 2, 1.0)
-    if method == "spearman" and n_effective == n <= _EXACT_PAIRS:
-        return _exact_spearman(x, y)
+    if method == "spearman" and n_effective == n <= MAX_EXACT_PAIRS:
+        return exact_spearman_pvalue(x, y)
     pvalue = 2 * stats.beta.sf((1 + abs(np.corrcoef(x, y)[0, 1])) / 2, dof / 2, dof / 2)
     if method == "spearman":  # Two of the n! orders give a perfect correlation.
         pvalue = max(pvalue, 2 / math.factorial(min(n, 170)))
@@ -219,35 +157,6 @@ def _time_order(graphs: Any) -> np.ndarray | None:
     if _is_indexed(graphs) and isinstance(graphs.index, times):
         return graphs.index.argsort(kind="stable")
     return None
-
-
-def _exact_spearman(x: np.ndarray, y: np.ndarray) -> float:
-    """Return the share of pairings of the ranks whose correlation is as far from 0."""
-    first, second = ((2 * ranks - 2).astype(int) for ranks in (x, y))
-    counts = _count_pairings(tuple(np.sort(first)), tuple(np.sort(second)))
-    centre = first.sum() * second.sum() // len(x)
-    extreme = abs(np.arange(len(counts)) - centre) >= abs(first @ second - centre)
-    return float(counts[extreme].sum() / counts.sum())
-
-
-@functools.lru_cache(maxsize=32)
-def _count_pairings(first: tuple[int, ...], second: tuple[int, ...]) -> np.ndarray:
-    """Count the pairings of ascending whole numbers by their sum of products.
-
-    The values of `first` take a partner in turn. Only the set of partners that are
-    taken matters for the rest, and it is kept as a bit mask.
-    """
-    size = int(np.dot(first, second)) + 1
-    by_taken = {0: np.eye(1, size)[0]}
-    for value in first:
-        grown: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(size))
-        for taken, counts in by_taken.items():
-            for place, partner in enumerate(second):
-                if not taken >> place & 1:
-                    product = value * partner
-                    grown[taken | 1 << place][product:] += counts[: size - product]
-        by_taken = grown
-    return by_taken[2 ** len(first) - 1]
 
 
 def graph_autocorrelation(
