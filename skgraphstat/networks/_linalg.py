@@ -62,6 +62,15 @@ def invert(
     return inverse
 
 
+def lift_diagonal(precision: np.ndarray) -> np.ndarray:
+    """Raise the diagonal of an unconverged iterate until it is positive definite."""
+    lowest, highest = np.linalg.eigvalsh(precision)[[0, -1]]
+    margin = LEAST_EIGENVALUE * abs(highest)
+    if lowest >= margin:
+        return precision
+    return precision + (2 * abs(lowest) + margin) * np.eye(len(precision))
+
+
 def make_positive_definite(R: np.ndarray) -> np.ndarray:
     """Raise a correlation matrix's negative eigenvalues, and restore its diagonal."""
     if log_determinant(R) > -np.inf:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..._base import check_number, check_option
 from ..._runtime import RandomStateLike, as_seed, child_seed
 from ..._stats import monte_carlo_pvalue
+from ..._stats._monte_carlo import monte_carlo_pvalues
 from ..._stats._multiple_testing import adjust_smallest_pvalues
 from ..._stats._resampling import null_batches
 from .._groups import GroupNetworksEstimator, estimate_groups, read_groups
@@ -216,9 +217,8 @@ class NetworkComparisonTest(GroupNetworksEstimator):
 
     def _adjust(self, edges: pd.DataFrame) -> np.ndarray:
         if self.correction == "max":
-            largest = np.sort(self.null_distribution_["largest difference"])
-            counts = len(largest) - largest.searchsorted(edges["difference"])
-            return (1 + counts) / (1 + len(largest))
+            largest = self.null_distribution_["largest difference"].to_numpy()
+            return monte_carlo_pvalues(edges["difference"].to_numpy(), largest)
         # The edges were selected by the same data, so the family is that of all pairs.
         # Those without an edge have a p-value of 1.
         n_pairs = self.n_features_in_ * (self.n_features_in_ - 1) // 2

@@ -8,7 +8,7 @@ conditions and balances the step size.
 
 import numpy as np
 
-from .._linalg import LEAST_EIGENVALUE
+from .._linalg import lift_diagonal
 from ._problem import JointProblem, JointSolution
 
 # The steps in a stage. A new stage adapts the step size, but loses the acceleration.
@@ -43,7 +43,9 @@ def solve_by_admm(
         dual = _norm(sparse - previous) / max(_norm(multiplier), _TINY)
         balance = np.sqrt(_DUAL_TO_PRIMAL * primal / max(dual, _TINY))
         rho = float(np.clip(rho * np.clip(balance, 0.2, 5), 1e-20, 1e10))
-    return JointSolution(_lift(sparse), duals, n_iter, False)
+    return JointSolution(
+        np.array(list(map(lift_diagonal, sparse))), duals, n_iter, False
+    )
 
 
 def _norm(array: np.ndarray) -> float:
@@ -85,11 +87,3 @@ class _Anderson:
         ridge = (1e-8 * (products.trace() + size**2) + _TINY) * np.eye(n)
         shares = np.linalg.solve(products + ridge, self.changes[:n] @ residual.ravel())
         return plain - (shares @ self.moves[:n]).reshape(point.shape)
-
-
-def _lift(precisions: np.ndarray) -> np.ndarray:
-    """Raise the diagonals of an unconverged iterate until it is positive definite."""
-    lowest, highest = np.linalg.eigvalsh(precisions)[:, [0, -1]].T
-    margin = LEAST_EIGENVALUE * np.abs(highest)
-    lift = np.where(lowest < margin, 2 * np.abs(lowest) + margin, 0)
-    return precisions + lift[:, None, None] * np.eye(precisions.shape[1])

@@ -15,6 +15,7 @@ from .._linalg import (
     LEAST_EIGENVALUE,
     SingularError,
     invert,
+    lift_diagonal,
     log_determinant,
     shrink,
     symmetric_inverse,
@@ -251,8 +252,5 @@ def _unconverged_block(
     """Return the last iterate, with its diagonal raised to be positive definite."""
     if not np.isfinite(precision).all():
         raise SingularError
-    lowest, highest = np.linalg.eigvalsh(precision)[[0, -1]]
-    if lowest < LEAST_EIGENVALUE * highest:
-        lift = 2 * abs(lowest) + LEAST_EIGENVALUE * abs(highest)
-        precision = precision + lift * np.eye(len(precision))
+    precision = lift_diagonal(precision)
     return BlockSolution(problem.variables, precision, invert(precision), n_iter, False)

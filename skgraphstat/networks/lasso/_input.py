@@ -158,9 +158,8 @@ def check_penalty_matrix(alpha: Any, sample: LassoInput) -> Any:
         )
     if isinstance(alpha, pd.DataFrame) and names is not None:
         if isinstance(alpha.index, pd.RangeIndex) and set(alpha.index) != set(names):
-            alpha = alpha.set_axis(
-                alpha.columns
-            )  # Polars and Arrow have no row labels.
+            # Polars and Arrow have no row labels.
+            alpha = alpha.set_axis(alpha.columns)
         if not set(alpha.index) == set(alpha.columns) == set(names):
             raise ValueError(
                 "The rows and columns of alpha must be labelled by the table's column "
