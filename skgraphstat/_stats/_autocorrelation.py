@@ -60,9 +60,8 @@ def is_time_series(
         # A short series shows at the first lag if at all.
         chance = false_alarm or (small if lag == 1 else _FALSE_ALARM)
         excess = observed + (n - lag) / n_pairs
-        if excess.sum() ** 2 > ndtri(chance / 2) ** 2 * (n - lag) * max(
-            variance, 1e-20
-        ):
+        sum_variance = (n - lag) * max(variance, 1e-20)
+        if excess.sum() ** 2 > ndtri(chance / 2) ** 2 * sum_variance:
             return True
         if shapes is not None:
             excess = shapes.gaussian_equivalent(excess, ..., ..., n)

@@ -193,9 +193,8 @@ def _fit_steps(X: np.ndarray, weight: float) -> tuple[float, np.ndarray]:
             splits[first, last] = _best_split(residuals[first:last])
         variances, lagged = _squares_and_products(residuals)
         # Choosing the row of a step is worth two parameters, which the columns share.
-        score = weight * float(_bic(variances, lagged, n, count)) + 2 * count * np.log(
-            n / count
-        )
+        placing = 2 * count * np.log(n / count)
+        score = weight * float(_bic(variances, lagged, n, count)) + placing
         if score < best:
             best, best_residuals, best_count = score, residuals.copy(), count
         elif count > 2 * best_count + _PATIENCE:

@@ -14,8 +14,6 @@ from ._graph import STRENGTHS
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plot_edge_intervals", "plot_lasso_criterion", "plot_lasso_path"]
-
 MAX_LINES = 2000
 MAX_LABELLED_EDGES = 60
 CRITERIA = {

@@ -24,14 +24,6 @@ from ._common import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = [
-    "plot_block_adjacency",
-    "plot_block_criterion",
-    "plot_block_degrees",
-    "plot_block_hierarchy",
-    "plot_block_probabilities",
-]
-
 # The cells along each side of the adjacency matrix. More would be smaller than a pixel.
 MAX_CELLS = 300
 MAX_ANNOTATED_BLOCKS = 12
@@ -265,13 +257,12 @@ def plot_block_probabilities(
         style = f".{decimals}f" if decimals < 4 and largest < 1e5 else ".1e"
         for (row, column), value in np.ndenumerate(values):
             red, green, blue, _ = image.to_rgba(value)
+            is_light = 0.3 * red + 0.6 * green + 0.1 * blue > 0.5
             ax.text(
                 int(columns[0]) + column,
                 row,
                 f"{value:z{style}}",
-                color="black"
-                if 0.3 * red + 0.6 * green + 0.1 * blue > 0.5
-                else "white",
+                color="black" if is_light else "white",
                 fontsize="x-small" if max(values.shape) > 6 else "medium",
                 horizontalalignment="center",
                 verticalalignment="center",

@@ -120,11 +120,8 @@ def _separate_edges(
 ) -> tuple[EdgeArrays, EdgeArrays | None]:
     """Return the edges without loops and zeros, and the unobserved pairs, if any."""
     real = edges.sources != edges.targets
-    n_loops, unobserved, weights = (
-        len(real) - np.count_nonzero(real),
-        None,
-        edges.weights,
-    )
+    n_loops = len(real) - np.count_nonzero(real)
+    unobserved, weights = None, edges.weights
     if weights is not None and not (weights.all() and np.isfinite(weights).all()):
         for row in np.flatnonzero(np.isinf(weights) & real)[:1]:
             pair = name_pair(labels, edges.sources[row], edges.targets[row])

@@ -44,9 +44,8 @@ def read_with_networkx(
     if weight == "weight":
         _find_weights(G, kind)
     lacking = [(u, v) for u, v, record in G.edges(data=True) if weight not in record]
-    if (
-        0 < len(lacking) < G.number_of_edges() and kind != "GEXF"
-    ):  # GEXF's default is 1.
+    # In GEXF, an edge without a weight is defined to weigh 1.
+    if 0 < len(lacking) < G.number_of_edges() and kind != "GEXF":
         raise ValueError(
             f"The edge {lacking[0]!r} has no {weight}, though others have. Give it "
             "one, or pass weight=None."

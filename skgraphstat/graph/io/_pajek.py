@@ -111,10 +111,8 @@ def _sections(text: str, relation: str | int | None) -> dict[str, Rows]:
             tag = re.match(r":\s*(\d+)\s*(.*)", " ".join(fields[1:]))
             number, name = tag.groups() if tag else ("", "")
             relations[number] = name or relations.get(number, number)
-            if relation is not None and str(relation) not in (
-                number,
-                relations[number],
-            ):
+            is_chosen = str(relation) in (number, relations[number])
+            if relation is not None and not is_chosen:
                 continue
         if kind in ("vertices", "matrix") and kind in sections and len(relations) < 2:
             raise ValueError(

@@ -297,12 +297,9 @@ def _read_format(
 def _matrix_market(text: str) -> Any:
     from scipy.io import mminfo, mmread
 
-    # SciPy warns unless it is told which sparse type to return, since it can be told.
-    as_array = (
-        {"spmatrix": False}
-        if "spmatrix" in inspect.signature(mmread).parameters
-        else {}
-    )
+    # Newer versions of SciPy warn unless they are told which sparse type to return.
+    can_be_told = "spmatrix" in inspect.signature(mmread).parameters
+    as_array = {"spmatrix": False} if can_be_told else {}
     data = b"%%" + text.lstrip().lstrip("%").encode() + b"\n"
     try:
         n_rows, n_columns, n_entries, _, field, _ = mminfo(io.BytesIO(data))

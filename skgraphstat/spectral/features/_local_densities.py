@@ -94,10 +94,8 @@ class LocalDensitySolver:
         signs = np.random.default_rng(self.seed).integers(2, size=probes.shape) * 2 - 1
         probes[_structural_order(matrix, signals)] = signs
         current = np.hstack([signals, probes])
-        previous, moments = (
-            matrix @ current,
-            [],
-        )  # T_1 stands for T_-1, which equals it.
+        previous = matrix @ current  # T_1 stands for T_-1, which equals it.
+        moments = []
         for _ in range(_DEGREE + 1):
             diagonal = np.einsum("ip,ip->i", probes, current[:, n_signals:])
             cross = signals.T @ current[:, :n_signals]

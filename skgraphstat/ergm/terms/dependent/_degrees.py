@@ -155,10 +155,8 @@ class _DegreeCount(DegreeSum):
     def counted(self, data: TermData, levels: Any, suffix: str = "") -> BoundTerm:
         values = as_counts("d", self.d, 0)
         stem = self.term_name if self.by is None else f"{self.side}deg"
-        names, weights = (
-            [f"{stem}{d}{suffix}" for d in values],
-            indicators(data, values),
-        )
+        names = [f"{stem}{d}{suffix}" for d in values]
+        weights = indicators(data, values)
         return self.summed(
             data, names, weights, self.by, levels, homophily=bool(suffix)
         )

@@ -117,10 +117,8 @@ class threetrail(Term):
             return _tie_sum(data, "threetrail", weights)
         kinds, parts = ["RRR", "RRL", "LRR", "LRL"], []
         for k in choose(kinds, levels_or_keep(self.levels, self.keep)):
-            first, second = (
-                incoming * (kinds[k][0] == "R"),
-                incoming * (kinds[k][2] == "L"),
-            )
+            first = incoming * (kinds[k][0] == "R")
+            second = incoming * (kinds[k][2] == "L")
             parts.append(
                 _tie_sum(data, f"threetrail.{kinds[k]}", weights, first, second)
             )

@@ -64,10 +64,8 @@ class _ModeMatchTerm(Term):
     def matched(self, data: TermData, by: Any, levels: Any) -> BoundTerm:
         check_number("alpha", self.alpha, 0, 1)
         check_number("beta", self.beta, 0, 1)
-        factor, levels = (
-            data.factor(self.attr, self.side),
-            levels_or_keep(levels, self.keep),
-        )
+        factor = data.factor(self.attr, self.side)
+        levels = levels_or_keep(levels, self.keep)
         names, codes = [f"{self.term_name}.{factor.name}"], factor.only(levels)
         leaves = np.minimum(codes, 0)
         if as_flag("diff", self.diff):
@@ -194,9 +192,9 @@ class _TwoStarTerm(Term):
             (first.name, *first.slots(self.b1levels)),
             (second.name, *second.slots(self.b2levels)),
         ]
-        (stem, centres, own), (joint, leaves, labels) = sides[
-            :: 1 if self.side == "b1" else -1
-        ]
+        if self.side == "b2":
+            sides.reverse()
+        (stem, centres, own), (joint, leaves, labels) = sides
         size = len(labels)
         check_width(len(own) * size * (size + 1) // 2)
         highs, lows = np.tril_indices(size)
