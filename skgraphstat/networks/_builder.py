@@ -77,8 +77,9 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
         With ``n_samples="auto"``, the number of complete, independent rows that each
         table is worth after the cut.
     time_series_ : bool
-        Whether the tables are all treated as time series. The estimator's
-        ``time_series="auto"`` is decided for the whole study.
+        Whether the tables are all treated as time series. Under the estimator's
+        ``time_series="auto"`` they are if a tenth of them look like one, and otherwise
+        each table is judged on its own.
     nodes_ : pandas.Index
         The nodes of every graph: the first table's columns. Other DataFrames are
         aligned to them by name, and arrays by position.

@@ -154,6 +154,5 @@ def test_warnings_point_at_the_users_line():
         builder.fit_transform([table])
     with pytest.warns(UserWarning, match="self-loop") as converted:
         skgraphstat.spectral_radius([nx.Graph([(0, 0), (0, 1)])])
-    assert {warning.filename for warning in (*direct, *nested, *converted)} == {
-        __file__
-    }
+    for caught in direct, nested, converted:
+        assert {warning.filename for warning in caught} == {__file__}

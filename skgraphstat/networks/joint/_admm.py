@@ -43,9 +43,8 @@ def solve_by_admm(
         dual = _norm(sparse - previous) / max(_norm(multiplier), _TINY)
         balance = np.sqrt(_DUAL_TO_PRIMAL * primal / max(dual, _TINY))
         rho = float(np.clip(rho * np.clip(balance, 0.2, 5), 1e-20, 1e10))
-    return JointSolution(
-        np.array(list(map(lift_diagonal, sparse))), duals, n_iter, False
-    )
+    lifted = np.array([lift_diagonal(precision) for precision in sparse])
+    return JointSolution(lifted, duals, n_iter, False)
 
 
 def _norm(array: np.ndarray) -> float:
