@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 from scipy.special import gammaln
 
+from .._runtime import warn
 from ._design import StudyDesign
 
 TARGETS = ("auto", "groups", "score")
@@ -188,10 +188,9 @@ def _warn_of_spellings(column: pd.Series) -> None:
     seen: dict[str, str] = {}
     for label in (value for value in column.unique() if isinstance(value, str)):
         if (first := seen.setdefault(label.strip().casefold(), label)) != label:
-            warnings.warn(
+            warn(
                 f"{column.name} has both {first!r} and {label!r}, which count as two "
-                'categories. Correct one, or confirm them with astype("category").',
-                stacklevel=5,
+                'categories. Correct one, or confirm them with astype("category").'
             )
             return
 

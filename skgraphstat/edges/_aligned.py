@@ -14,7 +14,7 @@ import pandas as pd
 from .._base import as_pandas, check_graph, check_graphs, is_single_graph
 from .._runtime import errors_about
 from ..graph import GraphData
-from ..graph._data import CSR
+from ..graph._csr import CSR
 from ..graph._pairs import FreePairs
 from ..graph.convert._matrices import DOUBLE_NOISE
 

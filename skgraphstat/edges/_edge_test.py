@@ -1,6 +1,5 @@
 """`EdgeTest`: which edges differ between groups, or vary with a score?"""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import GraphEstimator, as_pandas, check_number, check_option
-from .._runtime import RandomStateLike, as_seed, single_threaded_blas
+from .._runtime import RandomStateLike, as_seed, single_threaded_blas, warn
 from .._stats._design import StudyDesign
 from .._stats._read_design import read_design
 from ..graph import GraphData
@@ -239,10 +238,9 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         check_is_fitted(self)
         graphs = AlignedGraphs(X, self.weight, self._selected)
         if not len(self._selected.ends):
-            warnings.warn(
+            warn(
                 "No edge is significant, so there are no features. To keep the "
-                "strongest edges even so, set min_features, for example to 10.",
-                stacklevel=3,
+                "strongest edges even so, set min_features, for example to 10."
             )
         return edge_table(graphs, self._selected, self.transformation)
 
@@ -276,10 +274,9 @@ class EdgeTest(TransformerMixin, GraphEstimator):
         check_number("min_features", self.min_features, 0, integer=True)
         check_transformation(self.transformation)
         if self.level < 1 / (self.n_resamples + 1):
-            warnings.warn(
+            warn(
                 f"With n_resamples={self.n_resamples}, no adjusted p-value can be as "
-                f"small as level={self.level}. Raise n_resamples.",
-                stacklevel=3,
+                f"small as level={self.level}. Raise n_resamples."
             )
 
     def _check_size(self, design: StudyDesign, n_nodes: int) -> None:

@@ -1,7 +1,6 @@
 """Fit a formula by the method that suits it, and hold the result."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import SeedSequence
 
-from ..._runtime import child_seed, single_threaded_blas
+from ..._runtime import child_seed, single_threaded_blas, warn
 from .._constraints import SpaceConstraint, constrain
 from .._errors import DegeneracyError, unreached_targets
 from .._model import BoundERGM
@@ -78,9 +77,7 @@ class ERGMFit:
                 seed = child_seed(self.seed, 4)
                 return sandwich(self.model, estimate, self.alpha, seed, n_jobs, verbose)
             except DegeneracyError as cause:
-                warnings.warn(
-                    f"The MPLE has no valid standard errors. {cause}", stacklevel=4
-                )
+                warn(f"The MPLE has no valid standard errors. {cause}")
                 return np.nan
         inverse = np.asarray(estimate.covariance)
         penalty = ridge(self.model, self.alpha)[estimate.free]
@@ -108,37 +105,33 @@ class ERGMFit:
         """Say which parameters were not estimated, and if the fit is metastable."""
         model, theta = self.model, self.theta
         if self.estimate.phase_loglik is not None:
-            warnings.warn(
+            warn(
                 "The fit is metastable: graphs like the observed one are a phase that "
                 "the chains do not leave, but the model has another. The estimate, its "
                 "errors and phase_loglik_ hold given that phase, as ergm's would; "
                 "loglik_, aic_ and bic_ count the other too. Terms such as gwesp(0.25, "
-                "fixed=TRUE) usually have one phase.",
-                stacklevel=3,
+                "fixed=TRUE) usually have one phase."
             )
         fixed = ~self.estimate.free & np.isfinite(theta)
         constant = fixed & ~model.is_offset & ~model.is_decay
         if constant.any():
             names = abridged(model.names[constant])
-            warnings.warn(
+            warn(
                 f"The constraints hold the statistics {names} constant, so their "
-                "coefficients have no effect, and are set to 0. Drop those terms.",
-                stacklevel=3,
+                "coefficients have no effect, and are set to 0. Drop those terms."
             )
         infinite = np.isinf(theta) & ~model.is_offset
         if infinite.any():
-            warnings.warn(
+            warn(
                 f"The statistics {abridged(model.names[infinite])} are as extreme as "
                 f"they can be, so their coefficients are {abridged(theta[infinite])}. "
-                "The other terms are fitted to the remaining pairs.",
-                stacklevel=3,
+                "The other terms are fitted to the remaining pairs."
             )
         stuck = model.is_at_bound(theta)
         if stuck.any():
-            warnings.warn(
+            warn(
                 f"{abridged(model.names[stuck])} reached the end of their range, at "
-                f"{abridged(theta[stuck])}, and count as fixed there.",
-                stacklevel=3,
+                f"{abridged(theta[stuck])}, and count as fixed there."
             )
 
 

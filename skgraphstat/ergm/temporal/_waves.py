@@ -1,14 +1,14 @@
 """Turn the waves of a panel into transitions: graphs that know the wave before."""
 
-import warnings
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ..._base import check_graphs
+from ..._runtime import warn
 from ...graph import GraphData
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ...graph.convert._labels import locate
 from .._network import PREVIOUS_WAVE, REQUIREMENTS, is_transition
 
@@ -180,11 +180,10 @@ def _warn_of_lost_isolates(waves: list[GraphData], steps: list[GraphData]) -> No
     sizes = np.array([wave.n_nodes for wave in waves])
     n_moves = (sizes[1:] + sizes[:-1] - [2 * step.n_nodes for step in steps]).sum()
     if n_moves and not any(map(_has_roster, waves)):
-        warnings.warn(
+        warn(
             f"Nodes join or leave {n_moves:,} times, and no wave has a node without "
             "ties. If they were present but untied, their ties' changes are lost: give "
-            "each wave its roster, with as_graph(edges, nodes=roster).",
-            stacklevel=3,
+            "each wave its roster, with as_graph(edges, nodes=roster)."
         )
 
 
