@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import networkx as nx
 import numpy as np
@@ -32,25 +32,46 @@ class GraphEstimator(BaseEstimator):
 
 
 class GraphTransformerMixin(TransformerMixin):
-    """For transformers that give one row of features for each graph.
+    """For transformers from graphs to a table of features.
 
-    scikit-learn's pandas output copies the index of a DataFrame `X`. If that frame is
-    a single graph, its rows are nodes or edges, so it is first put in a list.
+    scikit-learn's pandas output copies the index of a pandas `X`. Where the rows of `X`
+    are not those of the output, it is first put in a list, which has no index.
     """
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         for name in vars(cls).keys() & {"transform", "fit_transform"}:
-            setattr(cls, name, _listing_single_frame(vars(cls)[name]))
+            setattr(cls, name, _hiding_false_index(vars(cls)[name]))
+
+    def _without_false_index(self, X: Any) -> Any:
+        """List a single graph's DataFrame, whose rows are its nodes or edges."""
+        return [X] if isinstance(X, pd.DataFrame) and is_single_graph(X) else X
 
 
-def _listing_single_frame(method: Any) -> Any:
+def _hiding_false_index(method: Any) -> Any:
     @functools.wraps(method)
     def wrapper(self: Any, X: Any, *args: Any, **options: Any) -> Any:
-        is_single_frame = isinstance(X, pd.DataFrame) and is_single_graph(X)
-        return method(self, [X] if is_single_frame else X, *args, **options)
+        return method(self, self._without_false_index(X), *args, **options)
 
     return wrapper
+
+
+class GraphOutputMixin(TransformerMixin):
+    """For transformers that return graphs, which a pipeline must not make a table."""
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing, since the output is graphs.
+
+        Parameters
+        ----------
+        transform : str, default=None
+            Ignored.
+
+        Returns
+        -------
+        self
+        """
+        return self
 
 
 class LazyAttributesMixin:

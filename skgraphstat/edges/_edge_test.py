@@ -5,11 +5,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import special
-from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, as_pandas, check_number, check_option
+from .._base import (
+    GraphEstimator,
+    GraphTransformerMixin,
+    as_pandas,
+    check_number,
+    check_option,
+)
 from .._runtime import RandomStateLike, as_seed, single_threaded_blas, warn
 from .._stats._design import StudyDesign
 from .._stats._read_design import read_design
@@ -32,7 +37,7 @@ MAX_GROUPS = 50
 _THRESHOLD_PVALUE = 0.005  # The default threshold of the network-based statistic.
 
 
-class EdgeTest(TransformerMixin, GraphEstimator):
+class EdgeTest(GraphTransformerMixin, GraphEstimator):
     """Find the edges that differ between groups of graphs, or vary with a score.
 
     A linear model of `y`, the covariates and the strata is fitted to the weights of

@@ -3,10 +3,9 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, check_option
+from .._base import GraphEstimator, GraphTransformerMixin, check_option
 from ._aligned import AlignedGraphs, NodePairs
 
 # Each transformation, the open interval on which it is finite, and the remedy outside.
@@ -17,7 +16,7 @@ _TRANSFORMATIONS = {
 }
 
 
-class EdgeFeatures(TransformerMixin, GraphEstimator):
+class EdgeFeatures(GraphTransformerMixin, GraphEstimator):
     """Turn graphs on the same nodes into a table, with one column for each pair.
 
     Nodes are matched by label. An absent edge has weight 0, and the diagonal of a

@@ -3,16 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from .._base import GraphEstimator, check_number, check_option
+from .._base import GraphEstimator, GraphOutputMixin, check_number, check_option
 from ..graph import GraphData
 from ..graph._pairs import FreePairs
 from ._aligned import convert, named_graphs
 
 
-class GraphThreshold(TransformerMixin, GraphEstimator):
+class GraphThreshold(GraphOutputMixin, GraphEstimator):
     """Keep the strongest edges of each connectivity matrix or weighted graph.
 
     Each graph is treated on its own, so the graphs may have different nodes, and
@@ -101,20 +100,6 @@ class GraphThreshold(TransformerMixin, GraphEstimator):
             self._strongest(convert(item, name, self.weight), name)
             for name, item in named_graphs(X, self.weight)
         ]
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing, since the output is graphs.
-
-        Parameters
-        ----------
-        transform : str, default=None
-            Ignored.
-
-        Returns
-        -------
-        self
-        """
-        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,14 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import check_option
+from .._base import GraphTransformerMixin, check_graphs, check_option
 from ..graph import Dyads, GraphData
 from ._formula_estimator import FormulaEstimator
 from ._model import BoundERGM
-from ._network import as_dyads, as_network
+from ._network import REQUIREMENTS, as_dyads, as_network
 from .terms._base import as_terms, with_variables
 
 MAX_ENTRIES = 500_000_000  # of the table that transform returns
@@ -85,7 +84,7 @@ def _bind_fixed(terms: list[Any], X: Any) -> BoundERGM:
     return model
 
 
-class ChangeStatistics(TransformerMixin, FormulaEstimator):
+class ChangeStatistics(GraphTransformerMixin, FormulaEstimator):
     """Turn pairs of nodes into their change statistics, as features for any classifier.
 
     A pair's row is the formula's statistics with the tie minus those without it. Rows
@@ -179,6 +178,11 @@ class ChangeStatistics(TransformerMixin, FormulaEstimator):
         """
         check_is_fitted(self)
         return self.term_names_.copy()
+
+    def _without_false_index(self, X: Any) -> Any:
+        """List the graphs of any pandas object, since the output's rows are pairs."""
+        is_indexed = isinstance(X, pd.Series | pd.DataFrame)
+        return check_graphs(X, **REQUIREMENTS) if is_indexed else X
 
 
 def _fitted_rows(dyads: Dyads, nodes: pd.Index) -> np.ndarray:

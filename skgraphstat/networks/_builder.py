@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import TransformerMixin, clone
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import GraphEstimator, as_pandas, check_number
+from .._base import GraphEstimator, GraphOutputMixin, as_pandas, check_number
 from .._runtime import batches, errors_about, parallel_map, warn
 from .._stats._row_order import RowOrderError
 from ..graph import GraphData
@@ -46,7 +46,7 @@ class _SubjectTable:
         return len(self.table.values)
 
 
-class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class GraphBuilder(GraphOutputMixin, GraphEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn one table for each subject into one graph for each subject.
 
     Tables with more information give more edges, so groups that differ only in length,
@@ -245,20 +245,6 @@ class GraphBuilder(TransformerMixin, GraphEstimator, auto_wrap_output_keys=None)
             description="Networks",
         )
         return [graph for batch in graphs for graph in batch]
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing, since the output is graphs.
-
-        Parameters
-        ----------
-        transform : str, default=None
-            Ignored.
-
-        Returns
-        -------
-        self
-        """
-        return self
 
     def _refuse_short(self, subjects: list[_SubjectTable], median: float) -> None:
         shortest = min(subjects, key=lambda subject: subject.n_rows)

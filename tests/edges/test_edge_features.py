@@ -115,3 +115,11 @@ def test_a_region_outside_the_scan_is_named():
         EdgeFeatures().fit(matrices)
     with pytest.raises(ValueError, match="rebuild the matrices"):
         EdgeFeatures().fit(UPPER)
+
+
+def test_pandas_output_has_one_row_for_a_single_labelled_matrix():
+    matrix = nx.to_pandas_adjacency(nx.path_graph("abc"))
+    features = EdgeFeatures().set_output(transform="pandas")
+    assert features.fit_transform(matrix).to_numpy().tolist() == [[1, 0, 1]]
+    subjects = pd.Series({"Ann": matrix, "Bo": matrix})
+    assert features.transform(subjects).index.tolist() == ["Ann", "Bo"]

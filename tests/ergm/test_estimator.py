@@ -243,3 +243,11 @@ def test_a_long_list_of_separated_terms_is_abridged():
     graph.remove_edges_from(list(graph.in_edges(0)))  # the reference level
     with pytest.raises(ValueError, match=r"'receiver4', 25 more, 'receiver30'\] is"):
         LogisticERGM("edges + sender + receiver").fit(graph)
+
+
+def test_a_table_of_change_statistics_never_takes_the_index_of_the_graphs():
+    features = ChangeStatistics().set_output(transform="pandas")
+    edge_list = nx.to_pandas_edgelist(nx.path_graph(5))
+    assert features.fit_transform(edge_list).index.equals(pd.RangeIndex(10))
+    graphs = pd.Series({"a": nx.path_graph(4), "b": nx.path_graph(3)})
+    assert features.fit(graphs).transform(graphs).index.equals(pd.RangeIndex(9))
