@@ -251,3 +251,8 @@ def test_a_table_of_change_statistics_never_takes_the_index_of_the_graphs():
     assert features.fit_transform(edge_list).index.equals(pd.RangeIndex(10))
     graphs = pd.Series({"a": nx.path_graph(4), "b": nx.path_graph(3)})
     assert features.fit(graphs).transform(graphs).index.equals(pd.RangeIndex(9))
+
+
+def test_sociality_refuses_levels_without_an_attribute():
+    with pytest.raises(ValueError, match="To pick nodes, use nodes"):
+        statistics(KARATE, "sociality(levels=1)")

@@ -64,7 +64,7 @@ class ERGMReportsMixin(LazyAttributesMixin):
         model = self._result.model
         return coefficient_table(model, self.coef_, self.stderr_, self.mc_error_, level)
 
-    def marginal_effects(self, level: float = 0.95) -> pd.DataFrame:
+    def marginal_effects(self, confidence_level: float = 0.95) -> pd.DataFrame:
         """Return each term's average effect on the probability of a tie.
 
         It is the derivative of a pair's probability, given the rest of the graph, by
@@ -73,7 +73,7 @@ class ERGMReportsMixin(LazyAttributesMixin):
 
         Parameters
         ----------
-        level : float, default=0.95
+        confidence_level : float, default=0.95
             The coverage of the interval.
 
         Returns
@@ -83,7 +83,7 @@ class ERGMReportsMixin(LazyAttributesMixin):
             and ``upper``, for each term but offsets and decays.
         """
         self._warn_if_unconverged()
-        check_number("level", level, 0, 1, strict=True)
+        check_number("confidence_level", confidence_level, 0, 1, strict=True)
         model, seed = self._result.model, child_seed(self._result.seed, 6)
         if self._result.targets is not None:
             raise ValueError(
@@ -91,7 +91,7 @@ class ERGMReportsMixin(LazyAttributesMixin):
                 "coefficients in summary()."
             )
         effects, stderr = average_effects(model, self.coef_, self.covariance_, seed)
-        table = wald_table(model.names, effects, stderr, level)
+        table = wald_table(model.names, effects, stderr, confidence_level)
         return table[~(model.is_offset | model.is_decay)]
 
     def diagnostics(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._data import GraphData
+from ._assemble import plain
 from ._containers import as_pandas
 from ._graph_libraries import from_graph_data, from_igraph, from_networkx
 from ._matrices import from_matrix
@@ -109,7 +110,7 @@ def as_graph(
     {'Di': 4, 'Cy': 3, 'Bo': 2, 'Ann': 1}
     """
     check_options(directed, weight, bipartite)
-    bipartite = None if bipartite is None else bool(bipartite)
+    directed, bipartite = map(plain, (directed, bipartite))
     X = as_pandas(X)
     if isinstance(X, pd.DataFrame):
         options = TableOptions(nodes, directed, weight, bipartite, source, target)

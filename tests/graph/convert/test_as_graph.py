@@ -403,3 +403,10 @@ def test_a_fitted_network_is_told_from_its_graph():
     network = CorrelationNetwork().fit(np.random.default_rng(0).normal(size=(30, 3)))
     with pytest.raises(TypeError, match="Pass its graph_"):
         as_graph(network)
+
+
+@pytest.mark.parametrize("false", [False, np.False_])
+def test_directed_false_overrides_the_direction_that_a_table_states(false):
+    edges = pd.DataFrame({"source": [1, 2], "target": [2, 3], "Type": "Directed"})
+    assert as_graph(edges).directed
+    assert not as_graph(edges, directed=false).directed

@@ -292,6 +292,8 @@ class sociality(_NodeEffectTerm):
     def bind(self, data: TermData) -> BoundTerm:
         nodes = levels_or_base(self.nodes, self.base)
         if self.attr is None:
+            if self.levels is not None:
+                raise ValueError("levels needs an attribute. To pick nodes, use nodes.")
             return self.degrees(data, nodes)
         factor = data.factor(self.attr)
         return self.degrees(data, nodes, f".{factor.name}", factor.only(self.levels))
