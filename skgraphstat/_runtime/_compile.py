@@ -11,6 +11,8 @@ from typing import Any, cast
 import numba
 from numba.extending import is_jitted
 
+from ._linking import InnerCompiler
+
 
 def kernel(
     function: Callable[..., Any] | None = None,
@@ -25,8 +27,8 @@ def kernel(
     Kernels release the GIL and divide as numpy does. Nothing is compiled or written
     until the first call. Other `options` go to :func:`numba.njit`.
 
-    With ``inner=True`` only other kernels may call this one, so the wrapper that
-    Python would need is not compiled. The graphical lasso then compiles 8% faster.
+    With ``inner=True`` only other kernels may call this one, so it is compiled only
+    as a part of them, and without the wrapper that Python would need.
 
     With ``allocates=False`` the kernel may not create arrays, and numba does not count
     references to those that it is given. The graphical lasso then compiles in a quarter
@@ -40,6 +42,8 @@ def kernel(
         "no_cfunc_wrapper": True,
         "no_cpython_wrapper": inner,
     }
+    if inner:
+        defaults["pipeline_class"] = InnerCompiler
     if not allocates:
         defaults["_nrt"] = False
     dispatcher = cast(Any, numba.njit(**(defaults | options))(function))

@@ -22,6 +22,17 @@ def as_pointers(_: Any, group: Any) -> Any:
     Under bounds checking the arrays stay arrays, so that the checks apply. The calling
     kernel must have ``allocates=False``.
     """
+    result = pointer_types(group)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = _members(context, builder, args[0], group, result)
+        return context.make_tuple(builder, result, values)
+
+    return result(group), generate
+
+
+def pointer_types(group: Any) -> Any:
+    """Return the type that `as_pointers` gives to a tuple of this type."""
     checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
     kinds = [
         types.CPointer(kind.dtype)
@@ -29,13 +40,7 @@ def as_pointers(_: Any, group: Any) -> Any:
         else kind
         for kind in group
     ]
-    result = types.BaseTuple.from_types(kinds, getattr(group, "instance_class", None))
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = _members(context, builder, args[0], group, kinds)
-        return context.make_tuple(builder, result, values)
-
-    return result(group), generate
+    return types.BaseTuple.from_types(kinds, getattr(group, "instance_class", None))
 
 
 def _members(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
@@ -68,7 +73,8 @@ def call_address(_: Any, address: Any, arguments: Any) -> Any:
     """Call the C function at an address, which takes arrays as pointers.
 
     The function returns a double. Because its address is data, a cached kernel can call
-    a user's function without being compiled again, which would take seconds.
+    a function that is compiled later, without being compiled again itself. A tuple
+    among the arguments is passed as it is.
     """
     kinds = [None if isinstance(kind, types.Array) else kind for kind in arguments]
 

@@ -14,6 +14,7 @@ from .kernels._adjacency import NeighborLists, allocate
 from .kernels._change import scan_pairs
 from .kernels._components import CYCLES, ComponentTable, TermComponent
 from .kernels._views import ViewLayout
+from .kernels._walks import function_addresses
 from .terms._attributes import TermData
 from .terms._base import ANYWHERE, INDEPENDENT, BoundTerm, Term, bind, expand
 from .terms._compose import empty_by_graph, pack_terms
@@ -152,14 +153,12 @@ class BoundERGM:
     def program(self) -> ComponentTable:
         """Return the kernels' table of components.
 
-        The address of a user's function is valid in one process only, so it is filled
+        The address of a compiled function is valid in one process only, so it is filled
         in at each use. The table has scratch space, so threads must not share one.
         """
         packed = self._packed[0]
-        table, components = packed.components, self._components
-        if any(c.function for c in components):
-            table = table.copy()
-            table["function"] = [c.function() if c.function else -1 for c in components]
+        table = packed.components.copy()
+        table["function"] = function_addresses(self._components)
         return packed._replace(components=table, scratch=packed.scratch.copy())
 
     def work_per_pair(self, edges: np.ndarray) -> float:

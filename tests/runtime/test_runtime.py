@@ -76,6 +76,20 @@ def test_the_cache_follows_a_callee_in_another_file(tmp_path):
         assert run(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == expected
 
 
+def test_a_new_kernel_links_an_inner_one_from_the_cache(tmp_path):
+    header = "from skgraphstat._runtime import kernel\n"
+    (tmp_path / "inner.py").write_text(
+        header + "@kernel(inner=True)\ndef half(n): return n // 2"
+    )
+    code = (
+        header + "import gc; from inner import half\n"
+        "value = kernel(lambda n: half(n))(5)\n"
+        "print(value, len(half.stats.cache_hits), gc.isenabled())"
+    )
+    for expected in "2 0 True", "2 1 True":
+        assert run(code, tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == expected
+
+
 def test_kernel_generator_is_numpys_sfc64():
     rng, theirs = kernel_rng(as_seed(1)), np.random.SFC64()
     theirs.state = theirs.state | {"state": {"state": rng.copy()}}

@@ -3,6 +3,7 @@
 Observed statistics, the pseudo-likelihood and the sampler all rest on `change`, which
 goes through a model's components and calls the function for the kind of each. To add a
 kind, name it in `_components`, write its function here, and add a branch to `change`.
+Every fit compiles all the branches, so a long one that few use goes in `_walks`.
 
 Throughout, `c` is the component's record, and `present` is 1 if the tie is in its graph
 now. The change is always from the graph without the tie to the graph with it.
@@ -30,7 +31,6 @@ from ._components import (
     CLOSURE,
     COUNT,
     CUSTOM,
-    CYCLES,
     DEGREES,
     DENSE_COVARIATE,
     DIFFERENCE,
@@ -44,11 +44,10 @@ from ._components import (
     RECIPROCITY,
     SPARSE_COVARIATE,
     TIED,
-    TRIADS,
     TWO_PATHS,
     UNTIED,
 )
-from ._walks import count_cycles, count_triads, end_degrees, neighbor_degrees
+from ._walks import end_degrees, neighbor_degrees
 
 
 @helper
@@ -112,12 +111,12 @@ def change(
             out[column] += end_degrees(c, graph, x, i, j, present)
         elif c.kind == NEIGHBOR_DEGREES:
             out[column] += neighbor_degrees(c, graph, x, node, other, present)
-        elif c.kind == TRIADS:
-            count_triads(c, graph, x, n, i, j, out, column)
-        elif c.kind == CYCLES:
-            out[column] += count_cycles(c, graph, i, j, found[1])
         elif c.kind == CUSTOM:
             out[column] += _custom(c, graph, x, n, i, j, present)
+        else:  # a long walk
+            sizes = n, found[1], column
+            value = call_address(c.function, (c, graph, (x, out), sizes, i, j))
+            out[column] += value
     return found[1] if found[0] == _key(i, graph.incoming + j) else -1
 
 

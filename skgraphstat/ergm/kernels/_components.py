@@ -2,7 +2,7 @@
 
 Each term is a sum of components. A component has a kind, which selects a function in
 `_change`, and fields that tell this function where its data are. A new formula is thus
-only a new table, and compiles nothing.
+only a new table, and compiles nothing but any long walk of `_walks` that it uses.
 """
 
 from dataclasses import dataclass, fields

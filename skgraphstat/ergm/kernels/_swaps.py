@@ -103,9 +103,9 @@ def _chance(graph: NeighborLists, moves: HeadProposals, tail: int, head: int) ->
     return moves.chances[cell] + local / moves.stubs[2 * head + 1]
 
 
-@helper
-def _switch(graph: NeighborLists, pairs: Any, k: int, present: bool) -> bool:
-    return switch(graph, pairs[2 * k], pairs[2 * k + 1], np.int64(present))
+@kernel(inner=True, allocates=False)  # inlining it four times would slow compilation
+def _switch(graph: NeighborLists, pairs: Any, k: int, present: int) -> bool:
+    return switch(graph, pairs[2 * k], pairs[2 * k + 1], present)
 
 
 @helper
@@ -154,7 +154,7 @@ def run_swaps(
         heads[0] = mates[stub]
         old_tail, old_head = nodes[stub], nodes[heads[0]]
         _orient(pairs, zero, old_tail, old_head, moves)
-        _switch(graph, pairs, zero, np.bool_(True))
+        _switch(graph, pairs, zero, np.int64(1))
         tail = old_tail
         if moves.relocating and random_uniform(rng) < moves.relocating:
             tail = random_below(rng, model.n_nodes)
@@ -201,7 +201,7 @@ def run_swaps(
                 present = np.int64(0 < k < size)
                 change(graph, model, i, j, present, values, p + p * (k < size))
                 if switches:
-                    _switch(graph, pairs, k, k < size)
+                    _switch(graph, pairs, k, present)
                     n_done += 1
             k += 1
 
@@ -222,7 +222,7 @@ def run_swaps(
             accepted = probing or random_uniform(rng) < MOST_ACCEPTED * chance
             if accepted:
                 n_done += 1
-                if _switch(graph, pairs, last, np.bool_(False)):
+                if _switch(graph, pairs, last, zero):
                     status = NEEDS_ROOM
                 for k in range(n_done if limits.n_kinds else 0):
                     i, j = pairs[2 * k], pairs[2 * k + 1]
@@ -245,7 +245,7 @@ def run_swaps(
             nodes[stub], nodes[mates[stub]] = tail, head
         else:
             for k in range(n_done - 1, -1, -1):
-                _switch(graph, pairs, k, k >= size)
+                _switch(graph, pairs, k, np.int64(k >= size))
 
         step += 1
         wait -= 1

@@ -31,6 +31,7 @@ from ..kernels._components import (
     pack,
 )
 from ..kernels._views import TieView, ViewLayout
+from ..kernels._walks import function_addresses
 from ._base import ANYWHERE, INDEPENDENT, BoundTerm
 
 TIES = BoundTerm(["edges"], [TermComponent(COUNT)], counts=True)  # changes by one
@@ -201,8 +202,7 @@ def _scan(
     summed in the row of its first pair.
     """
     table, layout = pack_terms([part], network)
-    addresses = [c.function() if c.function else -1 for c in part.components]
-    table.components["function"] = addresses
+    table.components["function"] = function_addresses(part.components)
     pairs = np.array(pairs, dtype=np.int64, order="C")
     graph = allocate(layout, pairs if grow else pairs[:0], 0)
     rows = np.zeros((len(pairs), len(part.names)))
