@@ -14,38 +14,59 @@ import tempfile
 import threading
 import time
 import warnings
+from functools import partial
 
 import networkx as nx
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 
 import skgraphstat as sg
 from benchmarks._harness import run_parts, show, timed
+from benchmarks._inputs import RNG, chain, connectomes, factors, planted, waves
 from benchmarks.spectral.speed import uncached
 from skgraphstat.models import Gilbert, WattsStrogatz
 
-RNG = np.random.default_rng(0)
 SMALL = """
 import networkx as nx, numpy as np
-G, X = nx.karate_club_graph(), np.random.default_rng(0).normal(size=(60, 8)).cumsum(1)
+rng = np.random.default_rng(0)
+G, X = nx.karate_club_graph(), rng.normal(size=(60, 8)).cumsum(1)
+graphs = [nx.gnm_random_graph(34, 70 + seed, seed) for seed in range(12)]
+groups, halves = [0, 1] * 6, [0, 1] * 30
+items = np.digitize(X, [-1, 0, 1])
 """
-FIRST_FITS = {
-    "SpectralDensity": "().fit(G)",
-    "JSBootstrapTest": "().fit([G, nx.cycle_graph(34)] * 4, [0] * 4 + [1] * 4)",
-    "GraphParameterEstimator": "('watts_strogatz').fit(G)",
-    "SpectralModelSelector": "().fit(G)",
-    "GraphMixture": "().fit([G, nx.cycle_graph(34)] * 4)",
-    "CorrelationNetwork": "().fit(X)",
-    "PartialCorrelationNetwork": "().fit(X)",
-    "GraphicalLassoNetwork": "().fit(X)",
-    "GraphBuilder": "().fit_transform([X, X])",
-    "SBMClusterer": "().fit(G)",
-    "SBMClusterer(degree_corrected=True)": ".fit(G)",
-    "LogisticERGM": "('edges + gwesp(0.25, fixed=TRUE)').fit(G)",
-    "ChangeStatistics": "('edges + triangle').fit_transform(sg.Dyads(G))",
-}
+GWESP = "edges + gwesp(0.25, fixed=TRUE)"
+PANEL = "Form(~edges + gwesp(0.25, fixed=TRUE)) + Persist(~edges)"
+FIRST_FITS = [
+    "SpectralDensity().fit(G)",
+    "SpectralFeatures().fit_transform(graphs)",
+    "JSBootstrapTest().fit(graphs, groups)",
+    "SpectralAssociationTest().fit(graphs, rng.normal(size=12))",
+    "GraphParameterEstimator('watts_strogatz').fit(G)",
+    "SpectralModelSelector().fit(G)",
+    "GraphMixture().fit(graphs)",
+    "EdgeTest().fit(graphs, groups)",
+    "EdgeTest('tfnbs').fit(graphs, groups)",
+    "EdgeFeatures().fit_transform(graphs)",
+    "GraphThreshold(density=0.1).fit_transform(graphs)",
+    "CorrelationNetwork().fit(X)",
+    "PartialCorrelationNetwork().fit(X)",
+    "GraphicalLassoNetwork().fit(X)",
+    "GraphicalLassoNetwork().fit(items)",
+    "JointGraphicalLasso().fit(X, halves)",
+    "NetworkComparisonTest(n_resamples=99).fit(X, halves)",
+    "bootstrap_edges(sg.GraphicalLassoNetwork(), X, n_resamples=99)",
+    "GraphBuilder().fit_transform([X, X])",
+    "SBMClusterer().fit(G)",
+    "SBMClusterer(degree_corrected=True).fit(G)",
+    "SBMClusterer(hierarchical=True).fit(G)",
+    "SBMClusterer(distribution='negative_binomial').fit(G)",
+    "LogisticERGM('edges + nodematch(\"club\")').fit(G)",
+    f"LogisticERGM('{GWESP}').fit(G)",
+    f"LogisticERGM('{GWESP}', constraints='bd(maxout=17)').fit(G)",
+    "LogisticERGM('triangle', constraints='degrees').fit(G)",
+    f"TemporalERGM('{PANEL}').fit(graphs[:3])",
+    "ChangeStatistics('edges + triangle').fit_transform(sg.Dyads(G))",
+]
 
 
 def in_new_process(code, setup="", repeats=1, **variables):
@@ -64,35 +85,15 @@ def first_call():
         {"call": code, "warm": in_new_process(code, repeats=3) / unit}
         for code in ("import skgraphstat", "from skgraphstat import *")
     ]
-    for name, call in FIRST_FITS.items():
+    for call in FIRST_FITS:
         with tempfile.TemporaryDirectory() as cache:
             setup = f"{libraries}\nimport skgraphstat as sg\n{SMALL}"
             cold, warm = (
-                in_new_process(f"sg.{name}{call}", setup, NUMBA_CACHE_DIR=cache)
+                in_new_process(f"sg.{call}", setup, NUMBA_CACHE_DIR=cache)
                 for _ in range(2)
             )
-        rows.append({"call": name, "warm": warm / unit, "empty cache": cold / unit})
+        rows.append({"call": call, "warm": warm / unit, "empty cache": cold / unit})
     show(f"First fit in a new process, in units of `{libraries}` ({unit:.2f} s)", rows)
-
-
-def planted(n_nodes, n_blocks=10, degree=20):
-    sources = RNG.integers(n_nodes, size=n_nodes * degree // 2)
-    inside = RNG.random(len(sources)) < 0.8
-    steps = RNG.integers(1, n_nodes // n_blocks, len(sources)) * n_blocks
-    targets = np.where(
-        inside,
-        sources + steps,
-        sources + steps + RNG.integers(1, n_blocks, len(sources)),
-    )
-    matrix = sparse.coo_array(
-        (np.ones(len(sources)), (sources, targets % n_nodes)), (n_nodes,) * 2
-    )
-    return sg.as_graph(matrix + matrix.T, weight=None)
-
-
-def factors(n_rows, n_columns):
-    signal = RNG.normal(size=(n_rows, 10)) @ RNG.normal(size=(10, n_columns))
-    return signal + 3 * RNG.normal(size=(n_rows, n_columns))
 
 
 def interrupt():
@@ -102,62 +103,112 @@ def interrupt():
         WattsStrogatz(6).sample(3000, 0.4, random_state=0),
         factors(60, 8),
     )
-    gwesp = "edges + gwesp(0.25, fixed=TRUE)"
+    karate, halves = nx.karate_club_graph(), [0, 1] * 30
+    brains, wide = connectomes(400, 60), chain(600, 500)
+    lasso = sg.GraphicalLassoNetwork()
+    paired = [connectomes(5, 60), halves]
     jobs = [
         (sg.SpectralDensity(tol=0.002), [large], [small]),
         (sg.JSBootstrapTest(), [many, [0, 1] * 30], [small, [0, 0, 1, 1]]),
+        (
+            sg.SpectralAssociationTest(10**6),
+            [Gilbert().sample(90, 0.2, 300), RNG.normal(size=300)],
+            [small * 2, RNG.normal(size=8)],
+        ),
+        (sg.SpectralFeatures(), [[large] * 4], [small]),
+        (sg.EdgeTest(n_resamples=99_999), [brains, halves], paired),
+        (sg.EdgeTest("tfnbs", n_resamples=99_999), [brains, halves], paired),
+        (sg.EdgeFeatures(), [brains * 40], [small]),
+        (sg.GraphThreshold(0.1), [brains * 40], [small]),
         (sg.GraphParameterEstimator("geometric"), [large], [small]),
         (sg.SpectralModelSelector(), [large], [small]),
         (sg.CorrelationNetwork(), [RNG.normal(size=(300, 60_000))], [table]),
         (sg.PartialCorrelationNetwork(), [factors(1000, 6000)], [table]),
         (sg.GraphicalLassoNetwork(0.02), [factors(300, 3000)], [table]),
+        (sg.JointGraphicalLasso(), [factors(600, 1000), halves * 10], [table, halves]),
+        (sg.NetworkComparisonTest(), [wide, halves * 10], [table, halves]),
+        (sg.bootstrap_edges, [lasso, wide], [lasso, table]),
         (sg.SBMClusterer(), [large], small[:1]),
-        (sg.SBMClusterer(hierarchical=True), [large], small[:1]),
-        (
-            sg.LogisticERGM(gwesp, effective_size=20_000),
-            [ring],
-            [nx.karate_club_graph()],
-        ),
+        (sg.SBMClusterer(hierarchical=True), [large], [karate]),
+        (sg.LogisticERGM(GWESP), [ring], [karate]),
+        (sg.LogisticERGM("triangle", constraints="degrees"), [ring], [karate]),
+        (sg.TemporalERGM(PANEL), [waves(10_000)], [waves(30)]),
     ]
     rows = []
-    for estimator, long, short in jobs:
-        clone(estimator).fit(*short)  # compiles
-        row = {"estimator": type(estimator).__name__}
-        for n_jobs, delay in (1, 1.0), (1, 3.0), (2, 2.0):
+    for job, long, short in jobs:
+        run(job, short, 1)  # compiles
+        row = {"call": getattr(job, "__name__", repr(job)[:50])}
+        for n_jobs, delay in (1, 1.5), (2, 1.0):
             timer = threading.Timer(delay, os.kill, [os.getpid(), signal.SIGINT])
             sent = time.perf_counter() + delay
             timer.start()
             try:
-                uncached(
-                    lambda e=estimator, n=n_jobs, d=long: e.set_params(n_jobs=n).fit(*d)
-                )()
+                uncached(partial(run, job, long, n_jobs))()
                 timer.cancel()
                 waited = np.nan  # it had finished
             except KeyboardInterrupt:
                 waited = time.perf_counter() - sent
-            row[f"n_jobs={n_jobs}, at {delay:.0f} s"] = waited
-            estimator.fit(*short)
+            row[f"n_jobs={n_jobs}, at {delay} s"] = waited
+        run(job, short, 1)
         rows.append(row)
-    show("Seconds from Ctrl-C to its answer; each estimator is then fitted again", rows)
+    show("Seconds from Ctrl-C to its answer; each call is then made again", rows)
+
+
+def run(job, data, n_jobs):
+    """Call a function, or fit an estimator and transform its input if it can."""
+    if callable(job):
+        return job(*data, n_jobs=n_jobs)
+    if "n_jobs" in job.get_params():
+        job.set_params(n_jobs=n_jobs)
+    return getattr(job, "fit_transform", job.fit)(*data)
 
 
 def limits():
     ring = WattsStrogatz(6).sample(100_000, 0.1, random_state=0)
     tiny, wide = [sg.as_graph(nx.path_graph(3))], RNG.normal(size=(10, 200_001))
+    halves = [0, 1] * 5
     calls = {
         "exact eigenvalues": lambda: sg.SpectralDensity(solver="exact").fit(ring),
         "grid points": lambda: sg.SpectralDensity(1e-9).fit(tiny),
         "distances": lambda: sg.spectral_distances(tiny * 20_000),
         "resamples": lambda: sg.JSBootstrapTest(10**9).fit(tiny * 4, [0, 1] * 2),
+        "association": lambda: sg.SpectralAssociationTest(10**9).fit(
+            tiny * 8, range(8)
+        ),
+        "spectral features": lambda: (
+            sg.SpectralFeatures().fit(tiny).transform(tiny * 3 * 10**6)
+        ),
+        "edge test": lambda: sg.EdgeTest(n_resamples=10**7).fit(tiny * 4, [0, 1] * 2),
+        "sums of an edge test": lambda: sg.EdgeTest(n_resamples=10**4).fit(
+            [ring] * 4, [0, 1] * 2
+        ),
+        "edge features": lambda: sg.EdgeFeatures().fit_transform([ring] * 2),
         "edges of a draw": lambda: Gilbert().sample(10**6, 0.5),
         "correlations": lambda: sg.CorrelationNetwork().fit(wide),
         "partial correlations": lambda: sg.PartialCorrelationNetwork().fit(
             wide[:, :10_001]
         ),
         "graphical lasso": lambda: sg.GraphicalLassoNetwork().fit(wide[:, :20_001]),
-        "blocks": lambda: sg.SBMClusterer(1001).fit(ring),
+        "polychoric": lambda: sg.CorrelationNetwork(method="polychoric").fit(
+            wide[:, :5001] > 0
+        ),
+        "joint lasso": lambda: sg.JointGraphicalLasso().fit(wide[:, :5001], halves),
+        "network comparison": lambda: sg.NetworkComparisonTest().fit(
+            wide[:, :20_001], halves
+        ),
+        "bootstrap": lambda: sg.bootstrap_edges(
+            sg.CorrelationNetwork(), wide[:, :5], n_resamples=10**7
+        ),
+        "blocks": lambda: sg.SBMClusterer(1001, criterion="icl").fit(ring),
+        "nested blocks": lambda: sg.SBMClusterer(5001, hierarchical=True).fit(ring),
+        "pairs with covariates": lambda: sg.SBMClusterer(covariates=["x"]).fit(
+            sg.as_graph(ring, pair_data={"x": ring.adjacency})
+        ),
         "ERGM ties": lambda: sg.LogisticERGM("edges + triangle").fit(ring),
         "ERGM statistics": lambda: sg.LogisticERGM("degree(1:100000)").fit(ring),
+        "temporal ERGM ties": lambda: sg.TemporalERGM("Cross(~edges + triangle)").fit(
+            [ring] * 2
+        ),
         "listed pairs": lambda: sg.Dyads(ring).ties,
     }
     before = resource.getrlimit(resource.RLIMIT_AS)

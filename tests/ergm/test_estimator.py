@@ -35,6 +35,13 @@ class TestMonteCarlo(EstimatorChecks):
         return Dyads(self.data()[0]), None
 
 
+class TestConstrained(TestMonteCarlo):
+    estimator = LogisticERGM(
+        "triangle + cycle(4)", constraints="degrees", effective_size=50, random_state=0
+    )
+    attributes, methods, grid = ("coef_", "stderr_"), (), {}
+
+
 class TestPooledMPLE(EstimatorChecks):
     estimator = LogisticERGM("edges + mutual", "mple", random_state=0)
     attributes = ("coef_", "pseudo_loglik_")

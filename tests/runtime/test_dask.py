@@ -35,6 +35,11 @@ JOBS = {
         (Gilbert().sample(200, 0.1, 30, random_state=0),),
         lambda fitted, X: fitted.transform(X),
     ),
+    "edge test": lambda: (
+        sg.EdgeTest("tfnbs", n_resamples=999, random_state=0),
+        (Gilbert().sample(30, 0.5, 20, random_state=0), [0, 1] * 10),
+        lambda fitted, X: (fitted.edges_, fitted.node_results_),
+    ),
     "selection": lambda: (
         sg.SpectralModelSelector(["gilbert", "watts_strogatz"], random_state=0),
         (nx.watts_strogatz_graph(100, 16, 0.1, seed=0),),
@@ -50,6 +55,32 @@ JOBS = {
         (table(0, 30),),
         lambda fitted, X: (fitted.alpha_, fitted.precision_),
     ),
+    "network comparison": lambda: (
+        sg.NetworkComparisonTest(n_resamples=39, random_state=0),
+        (table(0, 6), [0, 1] * 50),
+        lambda fitted, X: (fitted.null_distribution_, fitted.edges_),
+    ),
+    "joint lasso": lambda: (
+        sg.JointGraphicalLasso(),
+        (table(0, 6), [0, 1] * 50),
+        lambda fitted, X: (fitted.path_, fitted.precisions_),
+    ),
+    "bootstrap": lambda: (
+        sg.CorrelationNetwork(),
+        (table(0, 6),),
+        lambda fitted, X: sg.bootstrap_edges(
+            sg.CorrelationNetwork(),
+            X,
+            random_state=0,
+            n_resamples=39,
+            n_jobs=fitted.n_jobs,
+        ),
+    ),
+    "nested block model": lambda: (
+        sg.SBMClusterer(hierarchical=True, n_init=2, random_state=0),
+        (nx.planted_partition_graph(3, 40, 0.3, 0.05, seed=0),),
+        lambda fitted, X: (fitted.description_length_, fitted.hierarchy_),
+    ),
     "block model": lambda: (
         sg.SBMClusterer(n_init=3, random_state=0),
         (nx.planted_partition_graph(3, 40, 0.3, 0.05, seed=0),),
@@ -59,6 +90,16 @@ JOBS = {
         sg.LogisticERGM("edges + gwesp(0.25, fixed=TRUE)", random_state=0),
         (nx.karate_club_graph(),),
         lambda fitted, X: (fitted.coef_, fitted.loglik_),
+    ),
+    "constrained ergm": lambda: (
+        sg.LogisticERGM(
+            "triangle + cycle(4)",
+            constraints="degrees",
+            effective_size=50,
+            random_state=0,
+        ),
+        (nx.gnp_random_graph(20, 0.2, seed=0),),
+        lambda fitted, X: fitted.coef_,
     ),
     "temporal ergm": lambda: (
         sg.TemporalERGM(

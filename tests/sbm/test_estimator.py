@@ -49,6 +49,10 @@ class TestCommonDirected(TestCommon):
         return nx.from_numpy_array(ties, create_using=nx.DiGraph, edge_attr=None), None
 
 
+class TestCommonWeighted(TestCommon):
+    estimator = SBMClusterer(distribution="negative_binomial", n_init=2, random_state=0)
+
+
 class TestCommonNested(TestCommon):
     estimator = SBMClusterer(hierarchical=True, n_init=2, random_state=0)
     attributes = (*TestCommon.attributes, "description_length_")

@@ -10,7 +10,8 @@ from skgraphstat import (
     bootstrap_edges,
 )
 from skgraphstat.networks.comparison._bootstrap import _SparseDraws
-from tests.networks.helpers import chain_table, pairs
+from tests.common import assert_same
+from tests.networks.helpers import TableChecks, chain_table, pairs
 from tests.networks.problems import autoregressive
 
 EVERY_PAIR = CorrelationNetwork(threshold=0, method="pearson")
@@ -84,3 +85,13 @@ def test_a_rare_answer_may_be_absent_from_a_resample():
 def test_bad_parameters_are_named(name):
     with pytest.raises(ValueError, match=name):
         bootstrap_edges(EVERY_PAIR, chain_table(), **{name: -1})
+
+
+def test_every_container_gives_one_result_and_stays_unchanged():
+    X, _ = TableChecks().data()
+    options = {"n_resamples": 9, "random_state": 0}
+    expected = bootstrap_edges(CorrelationNetwork(), X, **options).iloc[:, 2:]
+    for form in TableChecks().containers(X):
+        edges = bootstrap_edges(CorrelationNetwork(), form, **options)
+        assert_same(edges.iloc[:, 2:], expected)
+        assert_same(np.asarray(form, dtype=float), X)
