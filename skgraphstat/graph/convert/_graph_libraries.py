@@ -155,7 +155,8 @@ def _networkx_edges(
     targets = np.fromiter(
         map(row_of, chain.from_iterable(neighbours)), np.int64, len(sources)
     )
-    records = list(chain.from_iterable([row.values() for row in neighbours]))
+    # A list of these views would make the garbage collector scan the whole graph.
+    records = list(chain.from_iterable(row.values() for row in neighbours))
     if not G.is_directed():
         once = sources <= targets
         sources, targets = sources[once], targets[once]
