@@ -1,13 +1,11 @@
 """Figures of the edges that an `EdgeTest` found."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .._base import check_number
-from .._runtime import errors_about
 from ..edges import EdgeTest
 from ..graph import GraphData
 from ._common import (
@@ -205,18 +203,7 @@ def _strongest_edges(test: EdgeTest, name: str, n_edges: int) -> GraphData:
 
 def _group_order(test: EdgeTest, node_groups: Any) -> tuple[Any, np.ndarray]:
     """Return the nodes' groups, if any, and the nodes in order of group."""
-    if isinstance(node_groups, Mapping | pd.Series):
-        labels = pd.Index(list(node_groups.keys()))
-        lacking, extra = test.nodes_.difference(labels), labels.difference(test.nodes_)
-        # An atlas is numbered from 1 and a matrix from 0, which would shift each group.
-        if 0 < len(lacking) < len(test.nodes_) and len(extra):
-            raise ValueError(
-                f"node_groups lacks the nodes {lacking[:3].tolist()}, and has "
-                f"{extra[:3].tolist()}, which are not nodes. Index it by the graphs' "
-                "labels, or pass an array in the order of the nodes."
-            )
-    with errors_about("node_groups"):
-        groups = _node_values(test.graph_, node_groups)
+    groups = _node_values(test.graph_, node_groups, "node_groups")
     if groups is None:
         return None, np.arange(len(test.nodes_))
     codes = pd.factorize(groups, sort=True)[0]

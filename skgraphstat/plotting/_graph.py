@@ -133,27 +133,44 @@ def _fitted_graph(estimator: Any) -> GraphData:
     return estimator.graph_
 
 
-def _node_values(graph: GraphData, node_color: Any) -> pd.Series | None:
-    if node_color is None:
+def _node_values(
+    graph: GraphData, values: Any, parameter: str = "node_color"
+) -> pd.Series | None:
+    """Return an attribute, or values by label or in order, as one for each node."""
+    if values is None:
         return None
-    if isinstance(node_color, str):
-        return _attribute(graph.node_data, "node_color", node_color)
-    if isinstance(node_color, Mapping):
-        node_color = pd.Series(list(node_color.values()), list(node_color))
-    if isinstance(node_color, pd.Series):
-        if graph.nodes.isin(node_color.index).any():
-            return node_color.reindex(graph.nodes)
-        if not isinstance(node_color.index, pd.RangeIndex):
-            raise ValueError(
-                "node_color has values for none of the graph's labels. Index it by "
-                "node label, or pass an array in the order of the nodes."
-            )
-    if np.shape(node_color) != (graph.n_nodes,):
+    if isinstance(values, str):
+        return _attribute(graph.node_data, parameter, values)
+    if isinstance(values, Mapping):
+        values = pd.Series(list(values.values()), list(values))
+    if isinstance(values, pd.Series):
+        values = _in_order_of_nodes(graph, values, parameter)
+    if np.shape(values) != (graph.n_nodes,):
         raise ValueError(
-            f"node_color must have one value for each of the {graph.n_nodes:,} nodes; "
-            f"got shape {np.shape(node_color)}."
+            f"{parameter} must have one value for each of the {graph.n_nodes:,} nodes; "
+            f"got shape {np.shape(values)}."
         )
-    return pd.Series(node_color)
+    return pd.Series(values)
+
+
+def _in_order_of_nodes(graph: GraphData, table: Any, parameter: str) -> Any:
+    """Match a Series or DataFrame by label, or by position if it has no labels."""
+    nodes, labels = graph.nodes, table.index
+    lacking, extra = nodes[~nodes.isin(labels)], labels[~labels.isin(nodes)]
+    remedy = "Index it by node label, or pass an array in the order of the nodes."
+    if len(lacking) == len(nodes):
+        if isinstance(labels, pd.RangeIndex):
+            return table
+        raise ValueError(
+            f"{parameter} has values for none of the graph's labels. {remedy}"
+        )
+    # If one side is numbered from 1 and the other from 0, every value would shift.
+    if len(lacking) and len(extra) and labels.dtype.kind in "iu":
+        raise ValueError(
+            f"{parameter} lacks the nodes {lacking[:3].tolist()}, and has "
+            f"{extra[:3].tolist()}, which are not nodes. {remedy}"
+        )
+    return table.reindex(nodes)
 
 
 def _edge_values(graph: GraphData, edge_color: str | None) -> pd.Series | None:
@@ -179,8 +196,8 @@ def _attribute(table: pd.DataFrame, parameter: str, name: Any) -> pd.Series:
 
 
 def _positions(graph: GraphData, pos: Any) -> np.ndarray:
-    if isinstance(pos, pd.DataFrame) and graph.nodes.isin(pos.index).any():
-        pos = pos.reindex(graph.nodes)
+    if isinstance(pos, pd.DataFrame):
+        pos = _in_order_of_nodes(graph, pos, "pos")
     if isinstance(pos, Mapping):
         pos = [pos.get(label, (np.nan, np.nan)) for label in graph.nodes]
     points = np.asarray(pos, dtype=float)

@@ -48,6 +48,15 @@ def test_colours_follow_labels_and_signs(ax):
     assert legend(ax) == ["x", "y", "positive weight", "negative weight"]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"node_color": pd.Series(list("xyz"))}, {"pos": pd.DataFrame(np.eye(3, 2))}],
+)
+def test_rows_numbered_from_0_are_not_shifted_onto_nodes_from_1(ax, options):
+    with pytest.raises(ValueError, match=r"lacks the nodes \[3\], and has \[0\]"):
+        plot_network(nx.path_graph([1, 2, 3]), ax=ax, **options)
+
+
 def test_an_estimator_shows_signed_edges(ax):
     x, noise = np.random.default_rng(0).normal(size=(2, 100))
     network = CorrelationNetwork().fit(np.column_stack([x, noise / 3 - x]))
