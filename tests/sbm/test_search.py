@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from skgraphstat import as_graph
 from skgraphstat._runtime import _chunks, kernel_rng
-from skgraphstat.graph._data import CSR
+from skgraphstat.graph._csr import CSR
 from skgraphstat.sbm.inference._belief_propagation import TiedPairs, belief_propagation
 from skgraphstat.sbm.inference._mean_field import _pool_rivals, variational_em
 from skgraphstat.sbm.inference._memberships import EMStopping

@@ -159,10 +159,8 @@ class NegativeBinomialTies(PoissonTies):
         point, gap = math.log(start), 0.02
         for _ in range(30):
             below, value, above = map(profile, (point - gap, point, point + gap))
-            slope, curve = (
-                (above - below) / 2 / gap,
-                (2 * value - above - below) / gap**2,
-            )
+            slope = (above - below) / 2 / gap
+            curve = (2 * value - above - below) / gap**2
             step = slope / max(curve, abs(slope), 1e-9)
             step = min(max(point + step, LOG_SHAPES[0]), LOG_SHAPES[1]) - point
             if slope * step < 1e-4:

@@ -64,10 +64,9 @@ class BlockTally(NamedTuple):
         n = len(self.sizes) + 1
         sums, mass = np.zeros((len(self.sums), n, n)), np.zeros((len(self.mass), n))
         excluded, sizes, modes = np.zeros((n, n)), np.zeros(n), np.empty(n, np.int8)
-        sums[:, :-1, :-1], mass[:, :-1], excluded[:-1, :-1], sizes[:-1], modes[:-1] = (
-            self
-        )
-        modes[-1] = modes[like]
+        sums[:, :-1, :-1], excluded[:-1, :-1] = self.sums, self.excluded
+        mass[:, :-1], sizes[:-1] = self.mass, self.sizes
+        modes[:-1], modes[-1] = self.modes, self.modes[like]
         return BlockTally(sums, mass, excluded, sizes, modes)
 
     def counts(self) -> tuple[int, ...]:

@@ -1,1 +1,1 @@
-"""The search for the hard partition that has the best ICL."""
+"""The search for the hard partition with the best ICL or the shortest description."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import prefetch_row
-from ...graph._data import CSR
+from ...graph._csr import CSR
 
 # The steps of power iteration. More give a cleaner cut, but node moves refine it. A cut
 # that no moves follow takes the larger number.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._runtime import interruptible_chunks, kernel
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ..description._units import (
     IN_DEGREE,
     OUT_DEGREE,

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..._runtime import interruptible_chunks, kernel
 from ..._runtime._prefetch import AHEAD, prefetch
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ..likelihoods._graph import SBMGraph
 from ._partition import LABEL
 
@@ -83,9 +83,8 @@ def _k_means(points: np.ndarray, n_blocks: int, rng: np.random.Generator) -> np.
 def embed(network: SBMGraph, rng: np.random.Generator) -> list[BetheEmbedding]:
     """Embed the graph without its directions and, if it has any, also with them."""
     ties, n_nodes = network.side(0), network.n_nodes
-    if (
-        network.distribution.signed
-    ):  # The method needs ties, so the larger values count.
+    if network.distribution.signed:
+        # The method needs ties, so the larger values count as ties.
         ties = (ties > max(network.law.density, 0)).astype(float)
     if network.n_modes == 2:
         values, vectors = _positive_modes(ties + ties.T, rng)

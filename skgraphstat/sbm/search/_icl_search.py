@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...graph._data import CSR
+from ...graph._csr import CSR
 from ..likelihoods._graph import SBMGraph
 from ._bisection import POWER_STEPS, THOROUGH_STEPS, contrast
 from ._embedding import BetheEmbedding
@@ -254,10 +254,8 @@ class ICLSearch(LocalSearch[Partition]):
                 continue
             leavers = self._leavers(rows, BlockCut("ties"))
             signs = np.zeros(self.network.n_nodes)
-            signs[rows], signs[leavers] = (
-                1 / (len(leavers) - len(rows)),
-                1 / len(leavers),
-            )
+            signs[rows] = -1 / (len(rows) - len(leavers))
+            signs[leavers] = 1 / len(leavers)
             leaning = received @ signs
             spread = np.bincount(partition.labels, leaning**2) / partition.sizes
             columns = partition.members(int((spread * (partition.sizes > 1)).argmax()))

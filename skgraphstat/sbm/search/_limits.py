@@ -21,10 +21,8 @@ class BlockLimits:
         return range(self.fewest, self.most + 1)
 
     def admit(self, counts: tuple[int, ...]) -> bool:
-        return self.fewest <= sum(counts) <= self.most and self.by_mode in (
-            None,
-            counts,
-        )
+        within = self.fewest <= sum(counts) <= self.most
+        return within and self.by_mode in (None, counts)
 
     def lacking(self, counts: tuple[int, ...]) -> int | None:
         """Return a mode that has fewer blocks than it must, if there is one."""
