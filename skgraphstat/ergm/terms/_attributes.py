@@ -240,7 +240,7 @@ class TermData:
         if pd.api.types.is_string_dtype(column.dtype):
             blank = blank | (column.astype(str).str.strip() == "").to_numpy()
         remedy, modes = "Fill it in, or drop those nodes.", self.network.modes
-        holders = [] if modes is None else np.unique(modes[~blank])
+        holders = np.unique([] if modes is None else modes[~blank])
         blank = blank & self.nodes_on(side)
         if len(holders) == 1 and (blank & (modes != holders[0])).any():
             b = f"b{holders[0] + 1}"
