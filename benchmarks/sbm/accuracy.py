@@ -12,8 +12,11 @@ from sklearn.model_selection import GridSearchCV, KFold
 
 from benchmarks._harness import load_graph, show, start, timed
 from skgraphstat import SBMClusterer
+from skgraphstat.sbm.description._hierarchy import BlockHierarchy
+from skgraphstat.sbm.description._units import UnitGraph
+from skgraphstat.sbm.likelihoods._graph import SBMGraph
 from tests.sbm.planted import communities, planted
-from tests.sbm.reference import description_length, icl
+from tests.sbm.reference import icl
 
 SEEDS = range(10)
 DEGREES = {"degree_corrected": True}
@@ -78,10 +81,12 @@ def real():
 
 def beats(model, ties, blocks):
     """Tell whether the model's criterion prefers its labels to the planted ones."""
-    options = model.degree_corrected, (ties != ties.T).any()
-    if model.criterion_ == "mdl":
-        return model.description_length_ < description_length(ties, [blocks], *options)
-    return model.icl_ > icl(ties, blocks, model.distribution, *options)
+    options = model.distribution, model.degree_corrected
+    if model.criterion_ != "mdl":
+        return model.icl_ > icl(ties, blocks, *options, model.graph_.directed)
+    units = UnitGraph.from_network(SBMGraph.from_graph(model.graph_, *options))
+    length = -BlockHierarchy.from_levels(units, [blocks], nested=False).score
+    return model.description_length_ < length
 
 
 def planted_graphs():

@@ -41,7 +41,9 @@ def fit(folder, name):
         ("flat", gt.minimize_blockmodel_dl),
         ("nested", gt.minimize_nested_blockmodel_dl),
     ]:
-        minimize(gt.collection.data["karate"])  # The first call loads libraries.
+        # These calls load libraries and fill graph-tool's tables before it is timed.
+        minimize(gt.collection.data["karate"])
+        length_of_ours = entropy(graph, saved[model])
         gt.seed_rng(1)
         np.random.seed(1)  # noqa: NPY002
         begin = time.process_time()
@@ -49,7 +51,7 @@ def fit(folder, name):
         results[model] = {
             "seconds": time.process_time() - begin,
             "length": state.entropy(),
-            "length of ours": entropy(graph, saved[model]),
+            "length of ours": length_of_ours,
         }
     print(json.dumps(results))
 

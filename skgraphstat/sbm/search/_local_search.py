@@ -52,9 +52,11 @@ class SearchPatience(NamedTuple):
 class LocalSearch(ABC, Generic[P]):
     """A search that moves nodes, and splits and merges blocks, whatever the score.
 
-    A subclass says how blocks are split and merged. `found` holds the best partition
-    met for each number of blocks, starting with the `trivial` one, which has one block
-    for each mode.
+    A subclass says how blocks are split and merged, which depends on what its score
+    costs. The ICL has a term for every pair of blocks, so it changes one block at a
+    time. The description length is sparse, so it can change all of them at once.
+    `found` holds the best partition met for each number of blocks, starting with the
+    `trivial` one, which has one block for each mode.
     """
 
     # The search accepts a partition that is up to this many nats per block below the

@@ -19,18 +19,21 @@ from ._cuts import communities, halves_by_degree, halves_by_ties
 from ._limits import BlockLimits
 from ._local_search import LocalSearch, SearchPatience
 
-# The sweeps of a cycle, before and after its merges. More give better cycles, but the
-# time is better spent on more cycles.
+# The sweeps of a cycle before and after its merges, and those of an upper level. More
+# give better cycles, but the time is better spent on more cycles.
 SWEEPS_APART, SWEEPS_MERGED, GROUP_SWEEPS = 3, 1, 3
 # Nodes move at these temperatures while climbing, while exploring, and at the end. At 1
 # they drift across the plateaus that sparse graphs have, which greedy moves cannot do.
 HOT, WARM, COOLING = 1.0, 0.4, (0.4, 0.2)
 # Climbing ends when a round of cycles adds less than this share to the nats saved.
 CLIMBING_SHARE = 0.08
-# Exploring takes half as many cycles as the mean degree, within these bounds, because
+# Exploring takes half as many cycles as the mean degree, up to MOST_CYCLES, because
 # nodes with many ties drift little and leave more local optima. Small graphs get up to
 # LEAST_VISITS visits of a node. It stops early if half of that time is fruitless.
-FEWEST_CYCLES, MOST_CYCLES, LEAST_VISITS = 1, 12, 6_000
+MOST_CYCLES, LEAST_VISITS = 12, 6_000
+# Cycles times edges stay below this, unless there is one cycle. A large graph's optima
+# differ little for the time that a cycle takes.
+MOST_EDGE_VISITS = 300_000
 # The first cut makes up to this many pieces. Later cuts can double their number.
 MAX_FIRST_PIECES = 256
 # If that saves fewer nats per tie than this, spectral clustering is tried too. It is
@@ -72,7 +75,8 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
         super().__init__(network, trivial, limits, seed)
         per_cycle = (SWEEPS_APART + SWEEPS_MERGED) * units.n_units
         n_cycles = min(network.n_edges // units.n_units, MOST_CYCLES)
-        in_all = max(FEWEST_CYCLES * per_cycle, n_cycles * per_cycle, LEAST_VISITS)
+        n_cycles = min(n_cycles, MOST_EDGE_VISITS // (network.n_edges + 1))
+        in_all = max(max(n_cycles, 1) * per_cycle, LEAST_VISITS)
         waiting = max(2 * per_cycle, in_all / 2)
         self.patience = SearchPatience(waiting, 0, waiting, in_all)
 
@@ -153,7 +157,7 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
                 labels = renamed[labels]
                 self.remember(blocks.over(start.units, labels[start.labels]))
         if self.best().score > partition.score:
-            better = self.best()
+            better = self.best()  # A merge may have paid only by changing a group.
             again = self._cycle(
                 better, self._inner_cut, better.n_blocks, self.limits, 0.0
             )
