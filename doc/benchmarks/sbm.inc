@@ -1,31 +1,68 @@
 Block models
 ------------
 
-``python -m benchmarks.sbm.speed 30`` fits with the number of blocks unknown, against
-graph-tool 2.98's ``minimize_blockmodel_dl`` and sparsebm 1.6.7's ``ModelSelection``. A ratio is the
-peer's CPU time over ours. Peers are stopped at 30 s, which makes the ratio a lower bound
-and leaves their ARI unknown.
+Real graphs
+~~~~~~~~~~~
+
+``python -m benchmarks.sbm.real_graphs`` fits degree-corrected models, flat and nested,
+against graph-tool 2.98's ``minimize_blockmodel_dl`` and ``minimize_nested_blockmodel_dl``.
+Each program fits each graph once, on one thread, after a warm-up. A ratio is graph-tool's
+CPU time over ours, and on the small graphs it varies by a third between runs. The last
+column sets ``SBMClusterer()``, which uses the ICL, against graph-tool's flat fit.
 
 .. csv-table::
-   :header: Graph, Our seconds, graph-tool, sparsebm, Fit
+   :header: Graph, Nodes, "Flat: our nats", Theirs, Ratio, "Nested: our nats", Theirs, Ratio, "Default: ratio"
 
-   "fblog, 192 nodes", 0.17, 0.4, 24, ICL -3654.8; graph-tool -3726.6; sparsebm -3736.5
-   "polblogs, 1,222 nodes", 0.66, 3.1, > 45, "ICL -49,637; graph-tool -50,388"
-   "2,000 nodes, 4 blocks", 0.11, 55, > 260, ARI 0.980; graph-tool 0.980
-   "2,000 nodes, 10 unequal blocks", 0.17, 72, > 170, ARI 0.994; graph-tool 0.997
-   "5,000 nodes, 20 blocks", 0.19, > 160, > 160, ARI 1.000
-   "10,000 nodes, 2 faint blocks", 0.34, 42, > 88, ARI 0.335; graph-tool 0
-   "20,000 nodes, 10 blocks", 0.31, > 96, > 96, ARI 0.998
+   "polblogs, directed", "1,490", "61,579", "61,669", 5.7, "61,264", "61,371", 12, 2.0
+   netscience, "1,589", "14,740", "14,912", 2.9, "13,901", "14,004", 4.3, 1.2
+   Yeast proteins, "2,617", "47,469", "48,049", 5.4, "44,935", "45,799", 5.2, 1.4
+   power, "4,941", "52,599", "53,355", 12, "51,941", "53,033", 17, 7.5
+   GrQc, "5,242", "78,335", "79,825", 8.6, "73,755", "76,003", 6.8, 3.1
+   hep-th, "8,361", "113,129", "114,986", 15, "107,867", "110,955", 7.7, 7.5
+   cond-mat, "16,726", "318,506", "320,242", 17, "282,220", "293,341", 5.3, 4.0
+   as-22july06, "22,963", "278,497", "279,895", 18, "273,997", "277,656", 14, 26
+   email-Enron, "36,692", "982,034", "993,017", 16, "919,195", "953,047", 5.8, 3.7
+   **Geometric mean**, , , , **9.4**, , , **7.7**, **3.9**
+
+Our flat fits take from 0.06 to 3 s, and the nested ones from 0.1 to 18 s. On email-Enron
+those two were timed in a later run than graph-tool's. GrQc and cond-mat were not used to
+tune the search. ``description_length_`` is within a relative 2e-6 of graph-tool's
+``entropy()`` of the same blocks.
+
+On football, the shortest description found has ten blocks and 1787.4 nats, and its ARI
+with the twelve conferences is 0.817. With ``n_clusters=12`` the ARI is 0.897, but the
+description is 13 nats longer.
+
+Plain and planted blocks
+~~~~~~~~~~~~~~~~~~~~~~~~
+
+``python -m benchmarks.sbm.speed 20`` fits with the number of blocks unknown, against
+``minimize_blockmodel_dl`` without degree correction. graph-tool is stopped at 20 s, which
+makes the ratio a lower bound and leaves its ARI unknown.
+
+.. csv-table::
+   :header: Graph, Our seconds, Ratio, Fit
+
+   "fblog, 192 nodes", 0.10, 0.4, ICL -3654.8; graph-tool -3726.6
+   "polblogs, 1,222 nodes", 0.74, 1.6, "ICL -49,605; graph-tool -50,388"
+   "2,000 nodes, 4 blocks", 0.04, 94, ARI 0.980; graph-tool 0.980
+   "2,000 nodes, 10 unequal blocks", 0.08, 90, ARI 0.994; graph-tool 0.997
+   "5,000 nodes, 20 blocks", 0.13, > 150, ARI 1.000
+   "10,000 nodes, 2 faint blocks", 0.22, 36, ARI 0.337; graph-tool 0
+   "20,000 nodes, 10 blocks", 0.17, > 119, ARI 0.998
+
+The same script can run sparsebm 1.6.7's ``ModelSelection``. In a separate run it took 4 s
+on fblog, for an ICL of -3736.5, and over 30 s on each of the other graphs.
 
 On the unequal blocks, ICL prefers nine to the planted ten, which graph-tool finds.
-On a graph as small as fblog, graph-tool is twice as fast. Our search uses the extra time
-to reach a better ICL, which is not graph-tool's objective. Many faint blocks are slow,
-since belief propagation costs the square of their number for each edge. Twenty blocks on
-10,000 nodes of degree 20, with 29% of ties inside blocks, take 27 s and reach ARI 0.70;
-ICL alone takes 0.8 s and reaches 0.02.
+On a graph as small as fblog, graph-tool is nearly three times as fast. Our search uses the
+extra time to reach a better ICL, which is not graph-tool's objective. Many faint blocks are
+slow, since belief propagation costs the square of their number for each edge. Twenty
+blocks on 10,000 nodes of degree 20, with 29% of ties inside blocks, take 10 s and reach ARI
+0.67; ICL alone takes 0.2 s and finds one block.
 
 ``python -m benchmarks.sbm.scale`` finds the ten blocks of a million nodes and ten million
-edges, with ARI 0.998, in 16 s and 1.3 GB. That is 14 times the time for a tenth of the
+edges, with ARI 0.998, in 11 s and 1.4 GB. That is 16 times the time for a tenth of the
 size, which fits in the processor's cache.
 
 ``python -m benchmarks.sbm.accuracy`` uses default settings and ten seeds.
@@ -36,16 +73,17 @@ size, which fits in the processor's cache.
    * - Task
      - Result
    * - Worst ICL on real graphs
-     - fblog -3659.9 (R's blockmodels 1.1.5: -3666.2); football -1600.9 (-1605.2);
-       polblogs -49,630; email-Eu-core -46,229
+     - fblog -3655.1 (R's blockmodels 1.1.5: -3666.2); football -1600.9 (-1605.2);
+       polblogs -49,627; email-Eu-core -46,214
    * - polblogs, two degree-corrected blocks
-     - ARI with the parties at least 0.804
+     - ARI with the parties at least 0.810
    * - Planted graphs of eleven kinds
-     - The right number on 109 of 110, and a better ICL than the planted labels' on the
-       other. ARI at least 0.99
+     - ARI at least 0.99. The right number on 105 of 110, and on 109 with
+       ``criterion="icl"``. In the others, hubs (Pareto shape 2) get blocks of their own,
+       which the criterion prefers to the planted labels
    * - Planted graphs with extreme hubs (Pareto shape 1.5)
-     - The right number on 4 of 10; the rest have another number and a better ICL. ARI
-       at least 0.97
+     - Hubs get blocks of their own on all 10, with a shorter description than the planted
+       labels' and ARI at least 0.93. By ICL they do on 9, with ARI at least 0.97
    * - Erdős-Rényi graphs of nine kinds
      - One block on 900 of 900
    * - 10,000 nodes, 2 faint blocks

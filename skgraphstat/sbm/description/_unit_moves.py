@@ -113,7 +113,7 @@ def move_units(
             while block != other:
                 block, other = blocks[block, PARENT], blocks[other, PARENT]
                 level += 1
-            depth = max(depth, level)
+            depth = level if level > depth else depth
         n_links = _gather_links(units, labels, blocks, unit, depth, record)
         if table[-1, 1] + n_links > MAX_LOAD * len(table):
             return turn, gained
@@ -256,7 +256,7 @@ def _shift(
         blocks[block, SIZE] += sign * size
         levels[level, MEMBERS + mode] += sign * size
         # A block that appears or disappears changes the size of its parent.
-        size = int((before == 0) != (blocks[block, SIZE] == 0))
+        size = 1 * ((before == 0) != (blocks[block, SIZE] == 0))
         levels[level, OCCUPIED + mode] += sign * size
         block = blocks[block, PARENT]
 
@@ -272,6 +272,7 @@ def _joining_cost(
     """Return the nats that a unit adds to the description by joining `block`."""
     table, blocks, levels, _, directed, model, nested = counts
     growth, cost = load[0], 0.0
+    apart = block < 0  # This is False. With a literal, numba compiles a second kernel.
     for level in range(depth):
         before = blocks[block, SIZE]
         after = before + growth
@@ -293,8 +294,8 @@ def _joining_cost(
                     key = key_of(block, 4 * other + kind, directed)
                     ties, size = table[row_of(table, key), 1], blocks[other, SIZE]
                     if ties > 0:
-                        cost += pair_length(ties, after, size, False, model)
-                        cost -= pair_length(ties, before, size, False, model)
+                        cost += pair_length(ties, after, size, apart, model)
+                        cost -= pair_length(ties, before, size, apart, model)
 
         inside = 0
         for entry in range(1, links[level, 0, 0]):
@@ -306,13 +307,13 @@ def _joining_cost(
             ties = table[row_of(table, key_of(block, link, directed)), 1]
             if model == MULTIGRAPH:
                 size = blocks[other, SIZE]
-                cost += pair_length(ties + weight, after, size, False, model)
-                cost -= pair_length(ties, after, size, False, model)
+                cost += pair_length(ties + weight, after, size, apart, model)
+                cost -= pair_length(ties, after, size, apart, model)
             else:
                 cost += log_factorial(ties) - log_factorial(ties + weight)
         ties = table[row_of(table, key_of(block, 4 * block, directed)), 1]
         cost += pair_length(ties + inside, after, after, not directed, model)
         cost -= pair_length(ties, before, before, not directed, model)
-        growth = int(growth > 0 and before == 0)
+        growth = 1 * (growth > 0 and before == 0)
         block, model = blocks[block, PARENT], MULTIGRAPH
     return cost

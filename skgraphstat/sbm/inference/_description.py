@@ -10,7 +10,7 @@ from ..._runtime import child_seed
 from ..description._hierarchy import BlockHierarchy
 from ..description._units import UnitGraph
 from ..likelihoods._graph import SBMGraph
-from ..search._mdl_search import DescribedBlocks, MDLSearch
+from ..search._mdl_search import FEW_NODES, DescribedBlocks, MDLSearch
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
 from ._memberships import MembershipFit, order_by_size
@@ -19,9 +19,6 @@ from ._selection import select_by_likelihood
 # The blocks count as faint if they save less than this share of the entropy of their
 # memberships. A larger share would replace the short descriptions of real graphs.
 FAINT_SHARE = 0.5
-# Belief propagation and BIC are approximations for large graphs. With fewer nodes than
-# this they do not overrule the description length, which is exact.
-LEAST_NODES = 50
 
 
 def select_by_description(network: SBMGraph, settings: SBMSettings) -> SelectedSBM:
@@ -45,7 +42,7 @@ def select_by_description(network: SBMGraph, settings: SBMSettings) -> SelectedS
     saved = best.score - search.trivial.score
     if (
         settings.may_propagate
-        and network.n_nodes >= LEAST_NODES
+        and network.n_nodes >= FEW_NODES
         and saved <= FAINT_SHARE * entr(memberships[memberships > 0]).sum()
     ):
         faint = select_by_likelihood(network, replace(settings, criterion="icl"))

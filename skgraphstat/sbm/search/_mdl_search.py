@@ -39,6 +39,9 @@ MAX_FIRST_PIECES = 256
 # If that saves fewer nats per tie than this, spectral clustering is tried too. It is
 # slower, but finds weak blocks in a graph that has few short cycles.
 WEAK_START = 0.05
+# Spectral clustering, belief propagation and BIC rest on approximations for large
+# graphs, so they do not help the description length on fewer nodes than this.
+FEW_NODES = 50
 # Communities grow until those that become pieces hold this share of the ties.
 COVERAGE = 0.6
 # A round of merges tries the best half of those that pay, and at least FEW_MERGES. When
@@ -103,7 +106,8 @@ class MDLSearch(LocalSearch[BlockHierarchy]):
         n_pieces = min(math.isqrt(int(n_ties)) + 1, MAX_FIRST_PIECES)
         n_pieces = max(n_pieces, self.limits.fewest)
         first = self._cycle(self.trivial, self._inner_cut, n_pieces, self.limits, HOT)
-        if first.score - self.trivial.score < WEAK_START * n_ties:
+        weak = first.score - self.trivial.score < WEAK_START * n_ties
+        if weak and self.network.n_nodes >= FEW_NODES:
             for labels in self._spectral_labels():
                 cut = functools.partial(_given, labels)
                 other = self._cycle(self.trivial, cut, 0, self.limits, 0.0)
