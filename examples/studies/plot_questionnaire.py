@@ -112,7 +112,7 @@ test.edges_.head().round(3)
 joint = JointGraphicalLasso(method="polychoric").fit(items, answers["group"])
 _, panels = plt.subplots(1, 2, figsize=(11, 5), layout="constrained")
 for ax, group, graph in zip(panels, joint.classes_, joint.graphs_, strict=True):
-    plot_network(graph, edge_color="partial_correlation", pos=positions, ax=ax)
+    plot_network(graph, pos=positions, ax=ax)
     ax.set_title(group.capitalize())
 panels[0].get_legend().remove()
 joint.edges_.query("not shared").round(2)

@@ -17,6 +17,7 @@ from .._stats._design import StudyDesign
 from .._stats._read_design import read_design
 from ..graph import GraphData
 from ._base import VariablePairs, store_variables
+from ._missing_codes import find_missing_code
 from ._validation import SampleTable, read_samples
 from .estimate._estimate import CorrelationEstimate
 
@@ -48,7 +49,42 @@ def read_groups(
             "Cut a score into a few groups with pd.qcut. If each group is a subject, "
             "build their networks with GraphBuilder."
         )
+    _refuse_coded_group(design)
+    _refuse_constant_in_group(table, design)
     return table, design
+
+
+def _refuse_coded_group(design: StudyDesign) -> None:
+    classes = np.asarray(design.classes)
+    if classes.dtype.kind not in "if":
+        return
+    labels = SampleTable(classes[design.groups, None].astype(float), None)
+    if found := find_missing_code(labels.values, *labels.extremes):
+        raise ValueError(
+            f"y holds {found[0]}, far from its other values, like a code for a missing "
+            "answer. If it is one, drop those rows. If it is a group, pass "
+            "y.astype(str)."
+        )
+
+
+def _refuse_constant_in_group(table: SampleTable, design: StudyDesign) -> None:
+    """Refuse a column that varies in the whole table, but not within some group."""
+    sizes = np.bincount(design.groups)
+    parts = (table.values[design.groups == code] for code in range(len(sizes)))
+    extremes = (SampleTable(part, None).extremes for part in parts)
+    constant = np.array([~(low < high) for low, high in extremes])
+    if constant.all(axis=0).any():
+        raise ValueError(
+            f"{table.name(constant.all(axis=0).argmax())} is constant within every "
+            "group, like the column that names the groups. Drop it from the table."
+        )
+    if constant.any():
+        code, column = np.argwhere(constant)[0]
+        raise ValueError(
+            f"Group {np.asarray(design.classes)[code]}: {table.name(column)} is "
+            f"constant or missing in all {sizes[code]} row(s) of this group, so it has "
+            "no correlations there. Drop the column, or the group's rows."
+        )
 
 
 def _are_several_tables(X: Any, y: Any) -> bool:

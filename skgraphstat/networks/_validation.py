@@ -1,5 +1,6 @@
 """Read and check tables that have a row for each sample and a column per variable."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from .._base import as_pandas
+from ._missing_codes import find_missing_code
 from ._standardize import looks_gaussian
 
 # Values that differ by less than this share of their size are equal but for rounding.
@@ -36,8 +38,23 @@ class SampleTable:
         """Whether the columns could all be Gaussian."""
         return looks_gaussian(self.values)
 
+    @cached_property
+    def extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each column's least and greatest value, or NaN if it has none."""
+        return np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+
+    def refuse_missing_codes(self) -> None:
+        if found := find_missing_code(self.values, *self.extremes):
+            code, column = found
+            raise ValueError(
+                f"{self.name(column)} holds {code}, far from its other values, like a "
+                "code for a missing answer. If it is one, read the file with "
+                f"na_values=[{code}], or pass table.replace({code}, np.nan). If it is "
+                "a real value, pass table + 0.5, which has the same correlations."
+            )
+
     def refuse_constant_columns(self) -> None:
-        low, high = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        low, high = self.extremes
         if np.isnan(low).any():
             raise ValueError(
                 f"{self.name(np.isnan(low).argmax())} has a missing value (NaN) in "
@@ -57,6 +74,11 @@ def read_table(
     X: Any, *, min_rows: int = 1, max_columns: int | None = None
 ) -> SampleTable:
     """Convert a DataFrame or array. Errors name the column that is at fault."""
+    if isinstance(X, str | os.PathLike):
+        raise ValueError(
+            f"Got the name {str(X)!r} in place of a table. Read the file first, as "
+            "with pd.read_csv, and keep only the columns that are to be nodes."
+        )
     shape = getattr(X, "shape", ())
     if len(shape) == 2:
         _refuse_wide(shape, max_columns)
@@ -90,6 +112,7 @@ def read_samples(X: Any, *, min_rows: int, max_columns: int) -> SampleTable:
         )
     _refuse_pair_matrix(X, table)
     table.refuse_constant_columns()
+    table.refuse_missing_codes()
     return table
 
 
@@ -203,6 +226,7 @@ def _as_numbers(column: pd.Series) -> pd.Series:
             f"({column.dtype}), which is not a real number. Drop it, or make it "
             "the index if it labels the rows. If it holds numbers, read the file with "
             "the right sep=, decimal= and na_values=. If it holds ordered answers, "
-            "give it an ordered categorical type."
+            "list them from lowest to highest: "
+            "table.astype(pd.CategoricalDtype(['never', 'often'], ordered=True))."
         )
     return pd.to_numeric(column)

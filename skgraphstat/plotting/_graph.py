@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -54,18 +55,19 @@ def plot_network(
     Parameters
     ----------
     graph : graph or fitted network estimator
-        An estimator's ``graph_`` is drawn, with its edges coloured by their partial
-        correlation or correlation.
+        An estimator's ``graph_`` is drawn.
     node_color : str, array-like, Series or dict, optional
         A node attribute's name, one value for each node in order (such as a block
         model's ``labels_``), or values by label. Floats get a colour bar, and other
         values a legend, in colours other than those of the edges' signs.
     edge_color : str, optional
         An edge attribute's name, or ``"weight"``. Its sign gives an edge's colour, and
-        its size the width. By default weights are used if any is negative.
+        its size the width. The default is an estimated network's partial correlation
+        or correlation, and otherwise the weights if any is negative.
     pos : dict or array-like of shape (n_nodes, 2), optional
         The nodes' positions. By default they are chosen so that distances in the figure
-        approximate shortest-path distances in the graph.
+        approximate shortest-path distances in the graph, with strong correlations as
+        short edges.
     labels : bool or "auto", default="auto"
         Whether to name the nodes; "auto" does so for up to 50.
     ax : matplotlib.axes.Axes, optional
@@ -87,17 +89,23 @@ def plot_network(
     check_option("labels", labels, (True, False, "auto"))
     if isinstance(graph, BaseEstimator):
         graph = _fitted_graph(graph)
-        edge_color = edge_color or next(
-            (name for name in STRENGTHS if name in graph.edge_data), None
-        )
     graph = check_graph(
         graph, allow_directed=True, allow_unobserved=True, allow_bipartite=True
     )
+    strength = next((name for name in STRENGTHS if name in graph.edge_data), None)
+    edge_color = edge_color or strength
     node_values = _node_values(graph, node_color)
     edge_values = _edge_values(graph, edge_color)
     rng = np.random.default_rng(as_seed(random_state))
     ax = get_axes(ax, figsize=(7.5, 6))
-    points = layout(graph.adjacency, rng) if pos is None else _positions(graph, pos)
+    if pos is not None:
+        points = _positions(graph, pos)
+    elif edge_values is not None and edge_color in STRENGTHS:
+        sizes = np.fmax(np.abs(edge_values.to_numpy()), 1e-9), graph.edge_index()[:2]
+        ties = sparse.csr_array(sizes, shape=graph.adjacency.shape)
+        points = layout(ties, rng, weighted=True)
+    else:
+        points = layout(graph.adjacency, rng)
 
     size = float(np.clip(6000 / graph.n_nodes, 0.5, 110))
     edge_keys = _draw_edges(ax, graph, points, edge_values, size, rng)
@@ -127,8 +135,9 @@ def _fitted_graph(estimator: Any) -> GraphData:
     check_is_fitted(estimator)
     if not hasattr(estimator, "graph_"):
         raise TypeError(
-            f"{type(estimator).__name__} has no graph_ to draw. Pass the graph itself; "
-            "for a block model, with node_color=model.labels_."
+            f"{type(estimator).__name__} has no graph_ to draw. Pass the graph itself: "
+            "one of its graphs_, or for a block model, the graph that it was fitted "
+            "to, with node_color=model.labels_."
         )
     return estimator.graph_
 
@@ -231,7 +240,7 @@ def _draw_edges(
     widths, shades, keys = np.full(len(shown), 0.8), np.full(len(shown), GREY), []
     if values is not None:
         strengths = np.nan_to_num(values.to_numpy()[shown], posinf=0, neginf=0)
-        widths = 0.4 + 2.1 * np.abs(strengths) / (np.abs(strengths).max(initial=0) or 1)
+        widths = 0.2 + 3.8 * np.abs(strengths) / (np.abs(strengths).max(initial=0) or 1)
         name = escape(str(values.name).replace("_", " "))
         for sign, word, shade in ((1, "positive", ORANGE), (-1, "negative", BLUE)):
             if (chosen := np.sign(strengths) == sign).any():

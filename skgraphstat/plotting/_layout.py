@@ -14,15 +14,21 @@ N_SWEEPS = 30
 MAX_EXACT_NODES = 1000
 # A larger component than this keeps its pivot MDS layout, without stress majorization.
 MAX_REFINED_NODES = 20_000
+# A weak edge is at most this many times as long as the strongest.
+MAX_LENGTH = 8
 
 
-def layout(adjacency: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
+def layout(
+    adjacency: sparse.csr_array, rng: np.random.Generator, weighted: bool = False
+) -> np.ndarray:
     """Return positions whose distances approximate shortest-path distances.
 
     Each connected component is laid out separately. The components are then packed
-    into rows, with the tallest first.
+    into rows, with the tallest first. If `weighted`, an edge is shorter the larger its
+    positive weight, in components of up to MAX_EXACT_NODES nodes.
     """
-    ties = sparse.csr_array((adjacency != 0) + (adjacency.T != 0), dtype=np.float64)
+    ties = adjacency if weighted else (adjacency != 0).astype(np.float64)
+    ties = sparse.csr_array(ties.maximum(ties.T))
     n_parts, parts = csgraph.connected_components(ties, directed=False)
     order = np.argsort(parts, kind="stable")
     ties, sizes = ties[order][:, order], np.bincount(parts, minlength=n_parts)
@@ -45,7 +51,13 @@ def _component_layout(ties: sparse.csr_array, rng: np.random.Generator) -> np.nd
     n_nodes = ties.shape[0]
     n_pivots = n_nodes if n_nodes <= MAX_EXACT_NODES else N_PIVOTS
     pivots = rng.permutation(n_nodes)[:n_pivots]
-    distances = csgraph.dijkstra(ties, indices=pivots, unweighted=True)
+    weighted = n_pivots == n_nodes and np.ptp(ties.data) > 0
+    if weighted:  # The strongest edge has a length of 1.
+        ties.data = np.minimum(ties.data.max() / ties.data, MAX_LENGTH)
+    distances = csgraph.dijkstra(ties, indices=pivots, unweighted=not weighted)
+    if weighted:  # Edges of length 2 or more pull through the distances alone.
+        ties.data[ties.data >= 2] = 0
+        ties.eliminate_zeros()
     squares = distances[:N_PIVOTS] ** 2
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)

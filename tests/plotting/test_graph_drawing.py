@@ -121,3 +121,14 @@ def test_a_sample_of_many_edges_is_announced(ax, monkeypatch):
 def test_errors_name_the_cause(ax, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         plot_network(**({"graph": nx.karate_club_graph(), "ax": ax} | options))
+
+
+def test_strengths_colour_an_estimated_graph_and_shorten_its_edges():
+    edges = [(0, 1, 0.6), (1, 2, 0.1), (2, 3, -0.6), (3, 0, 0.1)]
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(edges, "partial_correlation")
+    ax = plot_network(graph)
+    assert len(ax.get_legend().get_texts()) == 2
+    points = np.asarray(ax.collections[-1].get_offsets())
+    lengths = np.linalg.norm(points - np.roll(points, -1, axis=0), axis=1)
+    assert 3 * lengths[[0, 2]].max() < lengths[[1, 3]].min()
