@@ -82,7 +82,7 @@ def _refuse_constant_in_group(table: SampleTable, design: StudyDesign) -> None:
         code, column = np.argwhere(constant)[0]
         raise ValueError(
             f"Group {np.asarray(design.classes)[code]}: {table.name(column)} is "
-            f"constant or missing in all {sizes[code]} row(s) of this group, so it has "
+            f"constant or missing in all {sizes[code]} rows of this group, so it has "
             "no correlations there. Drop the column, or the group's rows."
         )
 

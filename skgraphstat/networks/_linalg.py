@@ -48,7 +48,7 @@ def symmetric_inverse(matrix: np.ndarray) -> np.ndarray | None:
     if lower is None:
         return None
     inverse = lower + lower.T
-    np.fill_diagonal(inverse, lower.diagonal())
+    inverse.flat[:: len(lower) + 1] = lower.diagonal()
     return inverse
 
 

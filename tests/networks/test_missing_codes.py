@@ -65,5 +65,6 @@ def test_mistakes_with_the_groups_are_named(items, estimator):
         estimator.fit(items.assign(gender=gender), gender)
     with pytest.raises(ValueError, match="y holds -99"):
         estimator.fit(items, gender.mask(gender.index < 20, -99))
-    with pytest.raises(ValueError, match=r"Group 3: .* all 1 row.*the group's rows"):
-        estimator.fit(items, gender.mask(gender.index < 1, 3))
+    items.iloc[:3, 0] = 2
+    with pytest.raises(ValueError, match=r"Group 3: .* all 3 rows.*the group's rows"):
+        estimator.fit(items, gender.mask(gender.index < 3, 3))

@@ -18,9 +18,11 @@ from ..estimate._estimate import (
     estimate_correlations,
 )
 from ..lasso._input import from_estimate
+from ..lasso._pruning import EdgePruner
 from ..lasso._solver import precision_edges
 from ._kernels import FUSED, GROUP
 from ._problem import JointProblem
+from ._pruning import PatternPruner
 from ._selection import JointSearch
 from ._solver import JointSolver
 
@@ -179,7 +181,11 @@ class JointGraphicalLasso(GroupNetworksEstimator):
         problem = JointProblem(S, sizes / sizes.mean(), _KINDS[self.penalty])
         sizes = np.array([estimate.n_independent for estimate in estimates], float)
         solver = JointSolver(self.tol, self.max_iter)
-        search = JointSearch(solver, problem, sizes, self.gamma)
+        pruners = [
+            EdgePruner(part.correlation, part.n_independent, self.gamma, part.estimate)
+            for part in samples
+        ]
+        search = JointSearch(solver, problem, sizes, self.gamma, PatternPruner(pruners))
         alpha, coupling, converged = self.alpha, self.coupling, True
         if searched:
             grid = search.grid(alpha, coupling)

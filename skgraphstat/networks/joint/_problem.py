@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..._runtime import interruptible_chunks
-from .._linalg import lower_inverse
+from .._linalg import log_determinant, lower_inverse
 from ._kernels import PATTERN, minimise_pairs
 
 # Applying the proximal operator to one entry takes about this many operations.
@@ -54,6 +54,11 @@ class JointProblem:
         for run in interruptible_chunks(self.S.shape[1], _ENTRY_WORK * out.size):
             minimise_pairs(centre, self.penalty, out, run.start, run.stop, pair)
         return out
+
+    def deviances(self, precisions: np.ndarray) -> np.ndarray:
+        """Return each group's ``trace(S T) - log det(T)``."""
+        parts = zip(self.S, precisions, strict=True)
+        return np.array([np.vdot(S, T) - log_determinant(T) for S, T in parts])
 
     def violation(self, precisions: np.ndarray) -> float:
         """Return how far a proximal gradient step of length 1 moves any entry.

@@ -1,9 +1,9 @@
 """Choose the joint graphical lasso's two penalties by the extended BIC.
 
 A solution is judged by its *pattern*: which entries are zero and, under the fused
-penalty, which are equal between groups. The pattern is refitted without a penalty.
-Each distinct value costs the logarithm of the samples behind it, and each pair with an
-edge in any group costs ``4 gamma log(variables)`` once.
+penalty, which are equal between groups. The pattern is pruned, and refitted without a
+penalty. Each distinct value costs the logarithm of the samples behind it, and each pair
+with an edge in any group costs ``4 gamma log(variables)`` once.
 """
 
 from dataclasses import dataclass, replace
@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .._linalg import log_determinant, shrink
+from .._linalg import shrink
 from ..lasso._refit import is_supported, refit_shrinkage
 from ..lasso._selection import default_alphas
-from ..lasso._solver import edge_positions
 from ._kernels import FUSED, PATTERN
 from ._problem import JointProblem, JointSolution
+from ._pruning import PatternPruner, joined_pairs
 from ._solver import JointSolver
 
 # The extended BIC is not smooth in alpha, so the search goes this far past its minimum.
@@ -54,6 +54,7 @@ class JointSearch:
     problem: JointProblem
     sizes: np.ndarray
     gamma: float
+    pruner: PatternPruner
 
     def grid(self, alpha: float | str, coupling: float | str) -> list[np.ndarray]:
         """Return paths of (alpha, coupling) rows, searching those that are "ebic"."""
@@ -77,18 +78,18 @@ class JointSearch:
         noise = np.sqrt(np.log(self.problem.S.shape[1]) / self.sizes)
         noise_level = (noise * self.problem.weights).min()
         rows: list[tuple[float, float, int, float]] = []
-        best, converged, warm, last = 0, True, None, None
+        best, converged, warm, last, fit = 0, True, None, None, None
         for step, (alpha, coupling) in enumerate(penalties):
             problem = self.problem.at(alpha, coupling)
             solution = self.solver.solve(problem, warm)
             pattern = self.pattern_of(solution)
             if last is not None and not self._has_refit(pattern):
                 break
-            if last is None or not np.array_equal(pattern, last):
-                fit = self.revise(pattern)
+            if fit is None or last is None or not np.array_equal(pattern, last):
+                fit = self.revise(pattern, fit)
             if last is None or fit.ebic < rows[best][3]:
                 best, best_fit = step, fit
-            n_edges = len(_joined_pairs(fit.pattern)[0])
+            n_edges = len(joined_pairs(fit.pattern)[0])
             rows.append((alpha, coupling, n_edges, fit.ebic))
             warm, last = (problem, solution), pattern
             converged &= solution.converged and fit.solution.converged
@@ -101,7 +102,7 @@ class JointSearch:
         """Label each edge by the first group that has the same value, from 1."""
         T = solution.precisions
         pattern = np.zeros(T.shape, dtype=np.int8)
-        rows, columns = _joined_pairs(T)
+        rows, columns = joined_pairs(T)
         values = T[:, rows, columns]
         equal = np.eye(len(T), dtype=bool)[:, :, None]
         if self.problem.kind == FUSED:
@@ -110,15 +111,12 @@ class JointSearch:
         pattern[:, rows, columns] = pattern[:, columns, rows] = labels
         return pattern
 
-    def revise(self, pattern: np.ndarray) -> PatternFit:
-        """Refit a pattern, and prune it for as long as that lowers the extended BIC."""
-        fit = self._refit(pattern)
-        while not np.array_equal(pruned := self._prune(fit), fit.pattern):
-            smaller = self._refit(pruned)
-            if smaller.ebic >= fit.ebic:
-                break
-            fit = smaller
-        return fit
+    def revise(self, pattern: np.ndarray, last: PatternFit | None = None) -> PatternFit:
+        """Prune a pattern, and refit what is left unless `last` is that refit."""
+        pruned = self.pruner.prune(pattern)
+        if last is not None and np.array_equal(pruned, last.pattern):
+            return last
+        return self._refit(pruned)
 
     @cached_property
     def _unpenalised(self) -> JointProblem:
@@ -131,7 +129,7 @@ class JointSearch:
 
         A group's own samples must support the values that it shares with no other.
         """
-        rows, columns = _joined_pairs(pattern)
+        rows, columns = joined_pairs(pattern)
         members = _members(pattern, rows, columns)
         own = (members & (members.sum(axis=1, keepdims=True) == 1)).any(axis=0)
         return is_supported(rows, columns, (self.sizes - 1).sum() / 2) and all(
@@ -144,40 +142,12 @@ class JointSearch:
         # The extended BIC multiplies the deviance by the sample size, and with it the
         # error, so refits need a tighter tolerance.
         solution = replace(self.solver, tol=self.solver.tol / 10).solve(problem)
-        deviances = [
-            np.vdot(S, T) - log_determinant(T)
-            for S, T in zip(problem.S, solution.precisions, strict=True)
-        ]
-        members = _members(pattern, *_joined_pairs(pattern))
+        deviances = problem.deviances(solution.precisions)
+        members = _members(pattern, *joined_pairs(pattern))
         samples = np.einsum("k,vke->ve", self.sizes, members)
         cost = np.log(samples[samples > 0]).sum()
         cost += 4 * self.gamma * np.log(pattern.shape[1]) * members.shape[2]
         return PatternFit(pattern, solution, float(self.sizes @ deviances + cost))
-
-    def _prune(self, fit: PatternFit) -> np.ndarray:
-        """Drop the values whose evidence is less than their cost.
-
-        The evidence is that of the test of a partial correlation given all other
-        variables, which understates it. So a pair is charged only half the extended
-        BIC's extra cost, as in the pruning of the single lasso.
-        """
-        rows, columns = _joined_pairs(fit.pattern)
-        members = _members(fit.pattern, rows, columns)
-        T = fit.solution.precisions
-        squares = T[:, rows, columns] ** 2 / (T[:, rows, rows] * T[:, columns, columns])
-        evidence = np.einsum("k,ke,vke->ve", self.sizes, -np.log1p(-squares), members)
-        samples = np.einsum("k,vke->ve", self.sizes, members)
-        gain = np.maximum(evidence - np.log(np.maximum(samples, 1)), 0)
-        kept = (gain > 0) & (gain.sum(axis=0) > 2 * self.gamma * np.log(T.shape[1]))
-        labels = fit.pattern[:, rows, columns] * (members & kept[:, None]).any(axis=0)
-        pattern = np.zeros_like(fit.pattern)
-        pattern[:, rows, columns] = pattern[:, columns, rows] = labels
-        return pattern
-
-
-def _joined_pairs(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pairs that have a nonzero entry in any group."""
-    return edge_positions(np.asarray(matrices.any(axis=0)))
 
 
 def _members(pattern: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

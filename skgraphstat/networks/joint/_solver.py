@@ -6,7 +6,8 @@ import numpy as np
 
 from ..lasso._solver import screen
 from ._admm import solve_by_admm
-from ._kernels import joint_sweep
+from ._kernels import PATTERN, joint_sweep
+from ._newton import refit_by_newton
 from ._problem import JointProblem, JointSolution, take_variables
 
 # Each column is solved to this fraction of the previous sweep's change. A smaller
@@ -55,7 +56,7 @@ class JointSolver:
     def _solve_block(
         self, problem: JointProblem, T: np.ndarray, W: np.ndarray
     ) -> JointSolution:
-        """Sweep until the optimality conditions hold, or ADMM promises to be faster."""
+        """Sweep until the optimality conditions hold, or another method seems faster."""
         n_groups, p, _ = T.shape
         scale = min(problem.alpha or 1.0, 1.0)
         goal = self.tol * min(1.0, scale / _SMALL_PENALTY)
@@ -89,6 +90,10 @@ class JointSolver:
         if not (T.max() < _LARGEST_PRECISION and problem.violation(T) < _USEFUL_START):
             T, W = _start(problem, None)
         reached = JointSolution(T, W, n_iter, False)
+        if problem.kind == PATTERN and (
+            refit := refit_by_newton(problem, reached, goal, self.max_iter)
+        ):
+            return refit
         return solve_by_admm(problem, reached, goal, self.max_iter)
 
 

@@ -64,7 +64,7 @@ class BlockSolution:
 
 @dataclass(frozen=True)
 class BlockProblem:
-    """The problem for one block of variables. `start` is a warm start for W and B."""
+    """One block's problem. `start` is a warm start for W and B, and is overwritten."""
 
     variables: np.ndarray
     S: np.ndarray
@@ -74,7 +74,7 @@ class BlockProblem:
 
 def nonzero(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return ``np.nonzero(matrix)`` for a square matrix, about five times faster."""
-    return np.divmod(np.flatnonzero(matrix != 0), len(matrix))
+    return np.divmod((matrix != 0).ravel().nonzero()[0], len(matrix))
 
 
 def submatrix(matrix: np.ndarray, variables: np.ndarray) -> np.ndarray:
@@ -117,12 +117,13 @@ def solve_block(problem: BlockProblem, tol: float, max_iter: int) -> BlockSoluti
     that, the best iterate is returned, and counts as converged if it meets `tol`.
     """
     S, penalty = problem.S, problem.penalty
-    if not penalty.any():
+    largest = penalty.max()
+    if largest == 0:
         return BlockSolution(problem.variables, invert(S), S.copy(), 1, True)
     scale = float(penalty.min(where=penalty > 0, initial=1.0))
-    if penalty.max() < _LEAST_PENALTY:
+    if largest < _LEAST_PENALTY:
         invert(S)  # This raises SingularError if S is singular.
-    W, B = map(np.copy, problem.start) if problem.start else _cold_start(S, penalty)
+    W, B = problem.start or _cold_start(S, penalty)
     goal = next_check = tol * min(1.0, scale / _SMALL_PENALTY)
     best, best_violation = None, np.inf
     halved_at, halved_to = 0, np.inf

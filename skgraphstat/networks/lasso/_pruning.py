@@ -1,5 +1,6 @@
 """Drop the edges that the lasso added only to compensate for shrinking others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,42 @@ from ._refit import refit_shrinkage
 _BATCH_ENTRIES = 20_000
 # Correlations with a smaller eigenvalue than this count as singular.
 _SINGULAR = 1e-9
+
+Edges = tuple[np.ndarray, np.ndarray]
+
+
+def neighbourhoods(
+    sources: np.ndarray, targets: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield batches of the regressions of each variable on its neighbours.
+
+    A row of the first array is a response and then its predictors. The second array has
+    the position of the edge to each predictor, or -1 where the row is padded.
+    """
+    responses, predictors = np.r_[sources, targets], np.r_[targets, sources]
+    degrees = np.bincount(responses)
+    # Each regression's predictors are consecutive, and the largest comes first.
+    order = np.lexsort((predictors, responses, -degrees[responses]))
+    variables = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
+    done = 0
+    for run in batches(((degrees[variables] + 1) ** 2).tolist(), _BATCH_ENTRIES):
+        sizes = degrees[variables[run]]
+        present = np.arange(sizes[0]) < sizes[:, None]
+        positions = order[done : done + sizes.sum()]
+        members = np.repeat(variables[run, None], sizes[0] + 1, axis=1)
+        members[:, 1:][present] = predictors[positions]
+        edges = np.full(present.shape, -1)
+        edges[present] = positions % len(sources)
+        yield members, edges
+        done += len(positions)
+
+
+def drop_predictors(precisions: np.ndarray, predictors: np.ndarray) -> None:
+    """Take one predictor out of each precision matrix, by its Schur complement."""
+    each, column = np.arange(len(precisions)), predictors + 1
+    rows = precisions[each, column]
+    precisions -= np.einsum("ri,rj->rij", rows, rows / rows[each, column, None])
+    precisions[each, column, column] = 1
 
 
 @dataclass(frozen=True)
@@ -31,22 +68,23 @@ class EdgePruner:
     estimate: CorrelationEstimate | None
 
     def needed(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Tell which edges stay in the regression of either of their variables."""
-        responses, predictors = np.r_[sources, targets], np.r_[targets, sources]
-        degrees = np.bincount(responses)
-        # Each regression's predictors are consecutive, and the largest comes first.
-        order = np.lexsort((predictors, responses, -degrees[responses]))
-        variables = np.argsort(-degrees, kind="stable")[: np.count_nonzero(degrees)]
-        kept, done = np.zeros(len(order), dtype=bool), 0
-        for run in batches((degrees[variables] + 1) ** 2, _BATCH_ENTRIES):
-            sizes = degrees[variables[run]]
-            present = np.arange(sizes[0]) < sizes[:, None]
-            positions = order[done : done + sizes.sum()]
-            members = np.repeat(variables[run, None], sizes[0] + 1, axis=1)
-            members[:, 1:][present] = predictors[positions]
-            kept[positions] = self._eliminate(members, present)[present]
-            done += len(positions)
-        return kept[: len(sources)] | kept[len(sources) :]
+        """Tell which edges stay in the regression of either of their variables.
+
+        Several graphs are pruned at once if graph g numbers its variables from
+        ``g * len(S)``.
+        """
+        kept = np.zeros(len(sources), dtype=bool)
+        for members, edges in neighbourhoods(sources, targets):
+            kept[edges[self._eliminate(members % len(self.S), edges >= 0)]] = True
+        return kept
+
+    def prune_all(self, graphs: list[Edges]) -> list[Edges]:
+        """Return each graph's needed edges, faster than one graph at a time."""
+        counts = [len(sources) for sources, _ in graphs]
+        offsets = np.repeat(len(self.S) * np.arange(len(graphs)), counts)
+        needed = self.needed(*(np.hstack(graphs) + offsets))
+        parts = zip(graphs, np.split(needed, np.cumsum(counts)[:-1]), strict=True)
+        return [(sources[kept], targets[kept]) for (sources, targets), kept in parts]
 
     def penalty(
         self, alpha: float | np.ndarray, sources: np.ndarray, targets: np.ndarray
@@ -64,23 +102,18 @@ class EdgePruner:
 
         A row is a response and then its predictors, of which the `present` ones count.
         """
-        precisions = self._precisions(members, present)
+        precisions = self.precisions(members, present)
         left, going = present.copy(), np.arange(len(members))
         while len(going):
-            gains = self._gains(precisions, members[going], left[going])
-            dropping = gains.min(axis=1) <= np.log(self.n_samples) + self._search_cost
+            gains = self.gains(precisions, members[going], left[going])
+            dropping = gains.min(axis=1) <= np.log(self.n_samples) + self.search_cost
             going, precisions = going[dropping], precisions[dropping]
-            each, weakest = np.arange(len(going)), gains[dropping].argmin(axis=1)
+            weakest = gains[dropping].argmin(axis=1)
             left[going, weakest] = False
-            # The Schur complement is the precision matrix without that predictor.
-            column = weakest + 1
-            rows = precisions[each, column]
-            scaled = rows / rows[each, column, None]
-            precisions -= rows[:, :, None] * scaled[:, None, :]
-            precisions[each, column, column] = 1
+            drop_predictors(precisions, weakest)
         return left
 
-    def _precisions(self, members: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def precisions(self, members: np.ndarray, present: np.ndarray) -> np.ndarray:
         """Invert each regression's correlations, after shrinking any singular ones.
 
         To shrink the others would act as measurement error, which gives nearly
@@ -98,7 +131,7 @@ class EdgePruner:
             blocks[singular] += amount * (identity - blocks[singular])
         return np.linalg.inv(blocks)
 
-    def _gains(
+    def gains(
         self, precisions: np.ndarray, members: np.ndarray, left: np.ndarray
     ) -> np.ndarray:
         """Return how much each predictor that is `left` lowers the deviance."""
@@ -116,11 +149,12 @@ class EdgePruner:
             overstated = gains + freedom * np.log1p(-r * r)
             # The graph's own criterion charges each edge the search cost once more,
             # and it is misled by as much as the gain is overstated.
-            gains -= overstated + np.minimum(overstated, self._search_cost)
+            gains -= overstated + np.minimum(overstated, self.search_cost)
         return np.where(left, gains, np.inf)
 
     @cached_property
-    def _search_cost(self) -> float:
+    def search_cost(self) -> float:
+        """What a regression pays for having chosen a predictor among all variables."""
         return float(2 * self.gamma * np.log(len(self.S)))
 
     @cached_property

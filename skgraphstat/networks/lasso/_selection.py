@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -72,35 +73,46 @@ class PenaltySearch:
         edge_cost = np.log(n_samples) + 4 * gamma * np.log(len(S))
         # True edges can still enter at penalties above this, so the search goes on.
         noise_level = np.sqrt(np.log(len(S)) / n_samples)
+        least = np.sum(alphas >= noise_level) + 1 if self.stop_early else len(alphas)
         path: list[WeightedEdges] = []
         scores: list[float] = []
         scored: dict[bytes, float] = {}
-        best, converged = 0, True
-        solutions = progress(solver.path(S, alphas), self.verbose, "EBIC", len(alphas))
-        for step, solution in enumerate(solutions):
-            edges = sources, targets, _ = solution.edges()
-            # The likelihood grows without bound as the graph approaches one that has
-            # no refit, so such dense graphs would win for no good reason.
-            if path and not is_supported(sources, targets, (n_samples - 1) / 2):
-                break
-            if pruner is not None:
-                needed = pruner.needed(sources, targets)
-                sources, targets = sources[needed], targets[needed]
-            graph = np.sort(sources * len(S) + targets).tobytes()
-            if graph not in scored:
-                refit = solver.refit(shrunk, sources, targets)
-                deviance = n_samples * refit.deviance(shrunk)
-                scored[graph] = deviance + edge_cost * len(sources)
-                converged &= refit.converged
-            scores.append(scored[graph])
-            path.append(edges)
-            converged &= solution.converged
-            # A tie goes to the smaller penalty, which shrinks the same edges less.
-            best = step if scores[step] <= scores[best] else best
-            past_best = step - np.argmin(scores) >= _PATIENCE
-            if self.stop_early and past_best and alphas[step] < noise_level:
-                break
+        steps, converged = self._supported_path(S, n_samples), True
+        # Each round takes all the steps that are sure to be needed, since their graphs
+        # are pruned faster together.
+        n_wanted = int(least)
+        while found := list(islice(steps, n_wanted - len(path))):
+            path += [edges for edges, _ in found]
+            converged &= all(solved for _, solved in found)
+            graphs = [edges[:2] for edges, _ in found]
+            for sources, targets in pruner.prune_all(graphs) if pruner else graphs:
+                graph = np.sort(sources * len(S) + targets).tobytes()
+                if graph not in scored:
+                    refit = solver.refit(shrunk, sources, targets)
+                    deviance = n_samples * refit.deviance(shrunk)
+                    scored[graph] = deviance + edge_cost * len(sources)
+                    converged &= refit.converged
+                scores.append(scored[graph])
+            n_wanted = max(n_wanted, int(np.argmin(scores)) + _PATIENCE + 1)
+        # A tie goes to the smaller penalty, which shrinks the same edges less.
+        best = len(scores) - 1 - int(np.argmin(scores[::-1]))
         return ScoredPath(alphas[: len(path)], path, {"ebic": scores}, best, converged)
+
+    def _supported_path(
+        self, S: np.ndarray, n_samples: float
+    ) -> Iterator[tuple[WeightedEdges, bool]]:
+        """Yield each solution's edges and convergence, until they become too dense.
+
+        The likelihood grows without bound as the graph approaches one that has no
+        refit, so such dense graphs would win for no good reason.
+        """
+        alphas = self.alphas
+        path = progress(self.solver.path(S, alphas), self.verbose, "EBIC", len(alphas))
+        for step, fit in enumerate(path):
+            edges = fit.edges()
+            if step and not is_supported(*edges[:2], (n_samples - 1) / 2):
+                return
+            yield edges, fit.converged
 
     def by_penalized_ebic(
         self, S: np.ndarray, n_samples: float, gamma: float

@@ -60,6 +60,8 @@ class LassoSolution:
 
     def edges(self) -> WeightedEdges:
         """Return the nonzero entries above the diagonal, as partial correlations."""
+        if len(self.blocks) == 1:
+            return precision_edges(self.blocks[0].precision)
         found = []
         for block in self.blocks:
             rows, columns, strengths = precision_edges(block.precision)
@@ -159,17 +161,18 @@ class LassoSolver:
         # A step toward S brings the last estimate within the new, smaller penalty.
         share = penalty[0, 0] / warm[0]
         W = S + share * (_restrict(warm[1].covariance, variables) - S)
-        np.fill_diagonal(W, S.diagonal())
+        W.flat[:: len(S) + 1] = S.diagonal()
         precision = _restrict(warm[1].precision, variables)
         B = precision / -precision.diagonal()[:, None]
-        np.fill_diagonal(B, 0)
+        B.flat[:: len(S) + 1] = 0
         return BlockProblem(variables, S, penalty, (W, B))
 
 
 def edge_positions(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions of the nonzero entries above the diagonal."""
     rows, columns = nonzero(matrix)
-    return rows[rows < columns], columns[rows < columns]
+    upper = rows < columns
+    return rows[upper], columns[upper]
 
 
 def precision_edges(precision: np.ndarray) -> WeightedEdges:

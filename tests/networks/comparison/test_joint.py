@@ -10,6 +10,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skgraphstat import GraphicalLassoNetwork, JointGraphicalLasso
 from skgraphstat.networks.joint import _solver
+from skgraphstat.networks.joint._kernels import PATTERN
+from skgraphstat.networks.joint._newton import refit_by_newton
+from skgraphstat.networks.joint._problem import JointProblem, JointSolution
+from skgraphstat.networks.joint._pruning import PatternPruner
+from skgraphstat.networks.lasso._pruning import EdgePruner
 from tests.networks.comparison.problems import (
     groups_f1,
     hard_groups,
@@ -192,7 +197,7 @@ def test_the_questionnaire_has_mostly_shared_edges(shared_data):
 
 def test_errors_name_the_group_and_the_remedy():
     table, groups = chain_table(), np.repeat(["a", "b"], 60)
-    with pytest.raises(ValueError, match="Group a: Column 'group' is constant"):
+    with pytest.raises(ValueError, match="'group' is constant within every group"):
         JointGraphicalLasso().fit(table.assign(group=groups == "a"), groups)
     with pytest.raises(ValueError, match="different orders"):
         JointGraphicalLasso().fit(table, pd.Series(groups)[::-1])
@@ -201,3 +206,37 @@ def test_errors_name_the_group_and_the_remedy():
     wide = np.random.default_rng(0).normal(size=(12, 4200))
     with pytest.raises(ValueError, match="past the limit"):
         JointGraphicalLasso().fit(wide, np.arange(12) % 3)
+
+
+def test_strong_dependence_does_not_cost_the_default_its_lead():
+    X, groups, truth = planted_groups(20, [100, 100], seed=0, margin=0.1)
+    separate = [GraphicalLassoNetwork().fit(part).graph_ for part in np.split(X, 2)]
+    joint = JointGraphicalLasso().fit(X, groups)
+    assert groups_f1(joint.graphs_, truth) > max(groups_f1(separate, truth), 0.85)
+
+
+def test_pruning_one_group_is_the_single_lassos_pruning():
+    X = planted_groups(12, [150], seed=0, margin=0.1)[0]
+    pruner = EdgePruner(np.corrcoef(X.T), 150, 0.5, None)
+    pairs = np.triu_indices(12, 1)
+    complete = 1 - np.eye(12, dtype=np.int8)[None]
+    kept = PatternPruner([pruner]).prune(complete)[0][pairs] > 0
+    assert 5 < kept.sum() < 30
+    assert np.array_equal(kept, pruner.needed(*pairs))
+
+
+def test_newtons_refit_matches_the_moments_of_each_value():
+    rng = np.random.default_rng(0)
+    tables = rng.normal(size=(2, 80, 1)) + 0.03 * rng.normal(size=(2, 80, 6))
+    S, weights = np.array([np.corrcoef(X.T) for X in tables]), np.array([0.5, 1.5])
+    distance = np.abs(np.subtract.outer(range(6), range(6)))
+    shared, own = distance == 1, distance == 2
+    pattern = np.array([shared, shared + 2 * own], dtype=np.int8)
+    problem = JointProblem(S, weights, PATTERN, pattern=pattern)
+    empty = np.array([np.eye(6)] * 2)
+    T = refit_by_newton(problem, JointSolution(empty, S, 0, False), 1e-9, 99).precisions
+    gap = np.linalg.inv(T) - S
+    assert np.array_equal(T != 0, (pattern > 0) | (distance == 0))
+    assert np.array_equal(T[0][shared], T[1][shared])
+    assert np.abs(weights @ gap[:, shared]).max() < 1e-8
+    assert np.abs(np.r_[gap[1][own], gap[:, distance == 0].ravel()]).max() < 1e-8
