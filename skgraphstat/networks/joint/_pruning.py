@@ -53,7 +53,7 @@ class PatternPruner:
     def _worth(
         self, precisions: np.ndarray, members: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
-        """Return the gain of each value over its cost, or its pair's if that is less."""
+        """Return the gain over cost of each value, or of its pair if that is less."""
         present = labels > 0
         parts = zip(self.groups, precisions, present, strict=True)
         gains = np.array([group.gains(T, members, own) for group, T, own in parts])

@@ -56,7 +56,7 @@ class JointSolver:
     def _solve_block(
         self, problem: JointProblem, T: np.ndarray, W: np.ndarray
     ) -> JointSolution:
-        """Sweep until the optimality conditions hold, or another method seems faster."""
+        """Sweep until the optimality conditions hold, or another method is faster."""
         n_groups, p, _ = T.shape
         scale = min(problem.alpha or 1.0, 1.0)
         goal = self.tol * min(1.0, scale / _SMALL_PENALTY)

@@ -129,7 +129,9 @@ class EdgePruner:
             singular = np.linalg.eigvalsh(blocks)[:, 0] < _SINGULAR
             amount = refit_shrinkage(self.n_samples)
             blocks[singular] += amount * (identity - blocks[singular])
-        return np.linalg.inv(blocks)
+        # Rounding makes a large inverse asymmetric, which would ruin its complements.
+        inverses = np.linalg.inv(blocks)
+        return (inverses + inverses.transpose(0, 2, 1)) / 2
 
     def gains(
         self, precisions: np.ndarray, members: np.ndarray, left: np.ndarray
