@@ -17,7 +17,8 @@ from ._common import (
     get_axes,
     set_tick_labels,
 )
-from ._graph import MAX_LABELLED_NODES, _node_values, _positions, plot_network
+from ._graph import MAX_LABELLED_NODES, plot_network
+from ._values import read_node_values, read_positions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -147,7 +148,7 @@ def plot_edge_network(
     counts = np.bincount(np.ravel(graph.edge_index()[:2]), minlength=graph.n_nodes)
     angles = np.pi / 2 - 2 * np.pi * np.argsort(order) / graph.n_nodes
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    points = circle if pos is None else _positions(graph, pos)
+    points = circle if pos is None else read_positions(graph, pos)
     signed = None if name == "F" else name
     ax = plot_network(
         graph, node_color=groups, edge_color=signed, pos=points, labels=False, ax=ax
@@ -203,7 +204,7 @@ def _strongest_edges(test: EdgeTest, name: str, n_edges: int) -> GraphData:
 
 def _group_order(test: EdgeTest, node_groups: Any) -> tuple[Any, np.ndarray]:
     """Return the nodes' groups, if any, and the nodes in order of group."""
-    groups = _node_values(test.graph_, node_groups, "node_groups")
+    groups = read_node_values(test.graph_, node_groups, "node_groups")
     if groups is None:
         return None, np.arange(len(test.nodes_))
     codes = pd.factorize(groups, sort=True)[0]

@@ -1,6 +1,5 @@
 """Drawing a graph."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from ._common import (
     get_axes,
 )
 from ._layout import layout
+from ._values import read_edge_values, read_node_values, read_positions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,12 +94,12 @@ def plot_network(
     )
     strength = next((name for name in STRENGTHS if name in graph.edge_data), None)
     edge_color = edge_color or strength
-    node_values = _node_values(graph, node_color)
-    edge_values = _edge_values(graph, edge_color)
+    node_values = read_node_values(graph, node_color, "node_color")
+    edge_values = read_edge_values(graph, edge_color)
     rng = np.random.default_rng(as_seed(random_state))
     ax = get_axes(ax, figsize=(7.5, 6))
     if pos is not None:
-        points = _positions(graph, pos)
+        points = read_positions(graph, pos)
     elif edge_values is not None and edge_color in STRENGTHS:
         sizes = np.fmax(np.abs(edge_values.to_numpy()), 1e-9), graph.edge_index()[:2]
         ties = sparse.csr_array(sizes, shape=graph.adjacency.shape)
@@ -140,81 +140,6 @@ def _fitted_graph(estimator: Any) -> GraphData:
             "to, with node_color=model.labels_."
         )
     return estimator.graph_
-
-
-def _node_values(
-    graph: GraphData, values: Any, parameter: str = "node_color"
-) -> pd.Series | None:
-    """Return an attribute, or values by label or in order, as one for each node."""
-    if values is None:
-        return None
-    if isinstance(values, str):
-        return _attribute(graph.node_data, parameter, values)
-    if isinstance(values, Mapping):
-        values = pd.Series(list(values.values()), list(values))
-    if isinstance(values, pd.Series):
-        values = _in_order_of_nodes(graph, values, parameter)
-    if np.shape(values) != (graph.n_nodes,):
-        raise ValueError(
-            f"{parameter} must have one value for each of the {graph.n_nodes:,} nodes; "
-            f"got shape {np.shape(values)}."
-        )
-    return pd.Series(values)
-
-
-def _in_order_of_nodes(graph: GraphData, table: Any, parameter: str) -> Any:
-    """Match a Series or DataFrame by label, or by position if it has no labels."""
-    nodes, labels = graph.nodes, table.index
-    lacking, extra = nodes[~nodes.isin(labels)], labels[~labels.isin(nodes)]
-    remedy = "Index it by node label, or pass an array in the order of the nodes."
-    if len(lacking) == len(nodes):
-        if isinstance(labels, pd.RangeIndex):
-            return table
-        raise ValueError(
-            f"{parameter} has values for none of the graph's labels. {remedy}"
-        )
-    # If one side is numbered from 1 and the other from 0, every value would shift.
-    if len(lacking) and len(extra) and labels.dtype.kind in "iu":
-        raise ValueError(
-            f"{parameter} lacks the nodes {lacking[:3].tolist()}, and has "
-            f"{extra[:3].tolist()}, which are not nodes. {remedy}"
-        )
-    return table.reindex(nodes)
-
-
-def _edge_values(graph: GraphData, edge_color: str | None) -> pd.Series | None:
-    weights = graph.edge_index()[2]
-    if edge_color is None and not (weights < 0).any():
-        return None
-    table = graph.edge_data.assign(weight=weights)
-    values = _attribute(table, "edge_color", edge_color or "weight")
-    if values.dtype.kind not in "biuf":
-        raise ValueError(
-            f"edge_color={edge_color!r} is not numeric. Name a numeric edge "
-            "attribute, whose sign will set the colour."
-        )
-    return values.astype(float)
-
-
-def _attribute(table: pd.DataFrame, parameter: str, name: Any) -> pd.Series:
-    if not isinstance(name, str) or name not in table:
-        raise ValueError(
-            f"{parameter}={name!r} is not an attribute. Choose from {list(table)}."
-        )
-    return table[name]
-
-
-def _positions(graph: GraphData, pos: Any) -> np.ndarray:
-    if isinstance(pos, pd.DataFrame):
-        pos = _in_order_of_nodes(graph, pos, "pos")
-    if isinstance(pos, Mapping):
-        pos = [pos.get(label, (np.nan, np.nan)) for label in graph.nodes]
-    points = np.asarray(pos, dtype=float)
-    if points.shape != (graph.n_nodes, 2) or not np.isfinite(points).all():
-        raise ValueError(
-            f"pos must give two finite coordinates for each of {graph.n_nodes:,} nodes."
-        )
-    return points
 
 
 def _draw_edges(
