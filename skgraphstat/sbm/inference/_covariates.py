@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, softmax, xlogy
+from scipy.special import expit, logit, xlogy
 
 from ..._runtime import child_seed, progress, spawn_seeds
 from ...graph import GraphData
@@ -33,7 +33,7 @@ from ..search._limits import BlockLimits
 from ..search._local_search import LOOKAHEAD
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
-from ._memberships import MembershipFit, order_by_size
+from ._memberships import MembershipFit, labels_by_size, memberships_around
 
 # Every pair is stored, and this many take about 1.7 GB.
 MAX_PAIRS = 5_000_000
@@ -199,13 +199,6 @@ class PairTable:
                 batch = len(movers) // 2
         return fit
 
-    def memberships(self, fit: BlockRegression) -> np.ndarray:
-        """Return each node's block probabilities, of which its label's is largest."""
-        scores, own = self.block_scores(fit), (np.arange(len(fit.labels)), fit.labels)
-        scores = np.minimum(scores - scores[own][:, None], -1e-9)
-        scores[own] = 0
-        return softmax(scores, axis=1)
-
     def effects(self, fit: BlockRegression, names: list[str]) -> CovariateEffects:
         """Return the coefficients in the covariates' own units."""
         coef = fit.slopes / self.scales
@@ -241,7 +234,7 @@ def select_with_covariates(
     table = PairTable.from_graph(graph, network, names)
     found = _best_of_each_size(graph, table, settings)
     best = table.refine(max(found.values(), key=table.icl))
-    labels = np.argsort(order_by_size(best.labels, network.modes))[best.labels]
+    labels = labels_by_size(best.labels, network.modes)
     best = found[sum(best.counts)] = table.regress(labels, best.slopes)
 
     results = CriteriaTable(network)
@@ -250,7 +243,7 @@ def select_with_covariates(
         results.add_row(each.counts, table.icl(each), *estimate)
     partition = Partition(network, labels)
     soft = MembershipFit(
-        table.memberships(best),
+        memberships_around(table.block_scores(best), labels),
         partition.tally,
         partition.law,
         [best.log_likelihood],

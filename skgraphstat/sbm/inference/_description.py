@@ -13,7 +13,7 @@ from ..likelihoods._graph import SBMGraph
 from ..search._mdl_search import FEW_NODES, DescribedBlocks, MDLSearch
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
-from ._memberships import MembershipFit, order_by_size
+from ._memberships import MembershipFit, labels_by_size
 from ._selection import select_by_likelihood
 
 # The blocks count as faint if they save less than this share of the entropy of their
@@ -70,4 +70,4 @@ def _numbered_levels(found: DescribedBlocks, modes: np.ndarray) -> list[np.ndarr
     for parents in found.parents:
         if parents.max() + 1 < len(parents):
             levels.append(parents[levels[-1]])
-    return [np.argsort(order_by_size(labels, modes))[labels] for labels in levels]
+    return [labels_by_size(labels, modes) for labels in levels]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from ..likelihoods._graph import SBMGraph
 from ..likelihoods._scores import TieLaw
@@ -57,10 +58,26 @@ def labels_in_use(memberships: np.ndarray) -> np.ndarray:
     return labels
 
 
+def memberships_around(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Turn log-probabilities into probabilities, of which each label's is the largest.
+
+    A block that scores above a node's own is taken to be as probable as that.
+    """
+    own = np.arange(len(labels)), labels
+    scores = np.minimum(scores - scores[own][:, None], -1e-9)
+    scores[own] = 0
+    return softmax(scores, axis=1)
+
+
 def order_by_size(labels: np.ndarray, modes: np.ndarray) -> np.ndarray:
     """List the blocks by mode, then by decreasing size, then by their first node."""
     _, earliest, sizes = np.unique(labels, return_index=True, return_counts=True)
     return np.lexsort((earliest, -sizes, modes[earliest]))
+
+
+def labels_by_size(labels: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """Return the labels with the blocks numbered as `order_by_size` lists them."""
+    return np.argsort(order_by_size(labels, modes))[labels]
 
 
 def number_by_size(
