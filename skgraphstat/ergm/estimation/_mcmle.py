@@ -103,6 +103,11 @@ class _LocalScore:
     def is_far(self) -> bool:
         return self.distance > _FAR + 2 * self.noise / self.size
 
+    @property
+    def is_slow(self) -> bool:
+        sample = self.point.samples[0]
+        return sample.memory > _SLOW * sample.sampler.sweep
+
     def is_closer_than(self, base: "_LocalScore") -> bool:
         """Whether the score has not grown, when measured by the base's information."""
         if base.is_stuck or (self.free != base.free).any():
@@ -113,9 +118,7 @@ class _LocalScore:
 
     def is_stalled_after(self, base: "_LocalScore") -> bool:
         """Whether the chains are slow here, yet the statistics are little closer."""
-        sample = self.point.samples[0]
-        is_slow = sample.memory > _SLOW * sample.sampler.sweep
-        return is_slow and self.is_far and self.distance > base.distance / 4
+        return self.is_slow and self.is_far and self.distance > base.distance / 4
 
     def is_jump_to(self, point: _SampledPoint) -> bool:
         """Whether the statistics moved there far more than a smooth model's could."""
@@ -206,15 +209,18 @@ class MonteCarloFit:
         model: BoundERGM,
         design: DyadDesign,
         start: ERGMEstimate,
-        observed: np.ndarray,
+        targets: np.ndarray | None,
         settings: MCMLESettings,
         seed: SeedSequence,
     ) -> None:
-        self.model, self.free, self.observed = model, start.free, observed
+        self.model, self.free = model, start.free
+        self.observed = model.load(model.network.edges).statistics
+        if targets is not None:
+            self.observed = np.where(np.isnan(targets), self.observed, targets)
         self.settings, self.seed = settings, seed
         self.rows = open_rows(model, design, start)[0].rows
         self.bases: dict[bytes, np.ndarray] = {}
-        self.proposers = [proposer_for(model)]
+        self.proposers = [proposer_for(model, like_observed=targets is None)]
         if len(model.network.missing):
             self.proposers.append(proposer_for(model, fill=True))
         sweep = 2 * self.proposers[0].expected_ties + 100
@@ -251,7 +257,7 @@ class MonteCarloFit:
         scoring: _LocalScore | None
         theta = starts.pop(0)
         for n_iter in self.rounds:
-            self.n_iter, is_near = n_iter, False
+            self.n_iter, is_near, budget = n_iter, False, self.budget
             try:
                 scoring = self._explore(theta, base)
                 self._refuse_boundary(scoring.point)
@@ -262,6 +268,8 @@ class MonteCarloFit:
                     gain = -np.inf
             except DegeneracyError:
                 self.has_escaped |= is_near
+                is_costly = budget - self.budget >= self.pilot_budget
+                stalls += is_costly or bool(base and base.is_slow)
                 setbacks, gain, estimate, scoring = setbacks + 1, -np.inf, None, None
                 if setbacks >= _MAX_SETBACKS[cautious] or (base is None and not starts):
                     raise

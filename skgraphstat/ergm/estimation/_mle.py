@@ -54,11 +54,8 @@ def fit_monte_carlo(
         design = build_design(model, network.edges)
     start = with_constants(model, design, start)
     held = ~start.free & ~model.is_offset & np.isfinite(start.theta)
-    observed = model.load(network.edges).statistics
     if targets is None:
         start = with_extremes(model, start, _certain_extremes(model, design))
-    else:
-        observed = np.where(np.isnan(targets), observed, targets)
     if not start.free.any():
         if held.any():
             raise ValueError(
@@ -83,7 +80,7 @@ def fit_monte_carlo(
         theta = submodel.theta
     safe = np.where(dependent, start.theta, theta)
 
-    fit = MonteCarloFit(model, design, start, observed, settings, child_seed(seed, 0))
+    fit = MonteCarloFit(model, design, start, targets, settings, child_seed(seed, 0))
     starts = [safe]
     if targets is None:
         fit.separated = _find_separation(model, design, start)

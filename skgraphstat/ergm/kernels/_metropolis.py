@@ -57,6 +57,7 @@ class TieProposals(NamedTuple):
     closing: float  # the share of additions that close a two-path
     returning: float  # the share of additions that reciprocate a tie
     marked: np.ndarray  # sorted keys of pairs, in both orders if they are undirected
+    marked_starts: np.ndarray  # where each sender's keys start among those
     marking: float  # the share of additions that are drawn from those
 
 
@@ -90,6 +91,7 @@ def run_chain(
     values, saved = as_pointers((work, draws))
     closing, returning, p = moves.closing, moves.returning, model.n_columns
     marked, n_marked = as_pointers(moves).marked, len(moves.marked)
+    marked_starts = as_pointers(moves).marked_starts
     marked_chance = moves.marking / max(n_marked, 1) * (1 if graph.incoming else 2)
     stride = p if len(moves.changes) > p else 0
     step, n_ties, present = counters[STEP], counters[N_TIES], counters[REMOVING]
@@ -157,8 +159,10 @@ def run_chain(
                     local += closing / (degree - back)
             others = n_ties - present
             chance = chances[cell] + local / max(others + n_fixed, 1)
-            if n_marked and search(marked, zero, n_marked, i * model.n_nodes + j) >= 0:
-                chance += marked_chance
+            if n_marked:
+                start, key = marked_starts[i], i * model.n_nodes + j
+                place = search(marked, start, marked_starts[i + 1] - start, key)
+                chance += marked_chance * (place >= 0)
             odds = math.exp(min(max(log_odds, -_CERTAIN), _CERTAIN))
             proposed = chance * (others + 1)
             above, below = (proposed, odds) if present else (odds, proposed)

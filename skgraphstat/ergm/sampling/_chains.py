@@ -40,7 +40,9 @@ def has_dependence(model: BoundERGM) -> bool:
     return bool(model.is_dependent.any()) or model.network.space.is_dependent
 
 
-def proposer_for(model: BoundERGM, *, fill: bool = False) -> Proposer:
+def proposer_for(
+    model: BoundERGM, *, fill: bool = False, like_observed: bool = False
+) -> Proposer:
     """Return what explores the sample space or, with `fill`, the unobserved pairs."""
     network = model.network
     if fill:
@@ -49,7 +51,7 @@ def proposer_for(model: BoundERGM, *, fill: bool = False) -> Proposer:
         return SwapProposer(model)
     if network.space.listed is not None:
         return ListProposer(model, network.space.listed)
-    return ClassProposer(model)
+    return ClassProposer(model, like_observed=like_observed)
 
 
 @dataclass(frozen=True)

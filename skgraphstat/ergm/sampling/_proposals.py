@@ -3,6 +3,7 @@
 from dataclasses import astuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit
 
 from .._model import BoundERGM
@@ -17,6 +18,8 @@ ENTRIES_PER_CELL = 8  # the average in the proposal table; each has at least one
 UNIFORM = 0.1  # share of the table that ignores the weights, in case they mislead
 _RUNAWAY = 4  # a graph with this many times the observed ties shows degeneracy
 _CLOSING = 0.4  # share of additions that close a path, if the model has closure
+_LEAST_CLOSING = 0.02  # the same, if the graph that is being fitted has no triangle
+_SAMPLED_TIES = 500  # that show how many ties close a path
 _MARKING = 0.3  # the greatest share that go to the pairs that sparse covariates mark
 _RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
 
@@ -24,7 +27,12 @@ _RETURNING = 0.2  # share that reciprocate a tie, if the model has reciprocity
 class ClassProposer:
     """Proposes any free pair, weighted by the attribute terms."""
 
-    def __init__(self, model: BoundERGM) -> None:
+    def __init__(self, model: BoundERGM, *, like_observed: bool = False) -> None:
+        """With `like_observed`, expect about as much closure as the graph has.
+
+        A rejected addition ends a run of additions. So a chain mixes best if each kind
+        of proposal is about as common as the ties that it can make.
+        """
         network = self.network = model.network
         space = network.space
         self.fixed, self.start = network.fixed_edges, network.free_edges
@@ -52,12 +60,18 @@ class ClassProposer:
         self.rows[self.is_open] = _table(model, self.tabled, examples[self.is_open])
         reach = max(part.reach for part in model.parts)
         self.closing = _CLOSING * (reach >= 2 and network.modes is None)
+        if self.closing and like_observed:
+            self.closing = min(_LEAST_CLOSING + 2 * _closed_share(network), _CLOSING)
         self.returning = _RETURNING * (network.directed and reach >= 1)
         patterns = [part.pattern for part in model.parts if part.pattern is not None]
         marked = np.concatenate([self.start[:0], *patterns])
         self.marked = _sorted_keys(network, marked[space.contains(marked)])
-        are_marked = among(network.keys(self.start), self.marked)
-        self.marking = min(are_marked.sum() / max(len(are_marked), 1), _MARKING)
+        first_keys = np.arange(network.n_nodes + 1) * network.n_nodes
+        self.marked_starts = np.searchsorted(self.marked, first_keys)
+        n_tied = among(network.keys(self.start), self.marked).sum()
+        n_marked = len(self.marked) / (1 if network.directed else 2)
+        untied = (n_marked - n_tied + 1) / (n_marked + 1)  # others waste the proposal
+        self.marking = min(n_tied / max(len(self.start), 1) / untied, _MARKING)
 
     def chances(self, coef: np.ndarray) -> np.ndarray:
         """Return roughly the probability of a tie in each cell."""
@@ -76,9 +90,8 @@ class ClassProposer:
         shares *= (1 - self.closing - self.returning - self.marking) / sizes
         cells, rows, places = self.cells.ravel(), self.rows.ravel(), self.places.ravel()
         arrays = proposal_table, cells, shares, rows, self.members, places
-        return TieProposals(
-            *arrays, self.closing, self.returning, self.marked, float(self.marking)
-        )
+        marks = self.marked, self.marked_starts, float(self.marking)
+        return TieProposals(*arrays, self.closing, self.returning, *marks)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
@@ -115,13 +128,22 @@ class ListProposer:
         sizes, no_places = np.ones(len(self.pairs)), np.zeros(0, dtype=np.int64)
         proposal_table, shares = build_proposal_table(chances + 1e-300, sizes, 2)
         arrays = self.cells.ravel(), shares, self.rows.ravel(), self.pairs.ravel()
-        return TieProposals(
-            proposal_table, *arrays, no_places, 0.0, 0.0, no_places, 0.0
-        )
+        no_marks = no_places, no_places, 0.0
+        return TieProposals(proposal_table, *arrays, no_places, 0.0, 0.0, *no_marks)
 
     def locate(self, ties: np.ndarray) -> np.ndarray:
         """Return the cell of each tie."""
         return np.searchsorted(self.keys, self.network.keys(ties))
+
+
+def _closed_share(network: ERGMNetwork) -> float:
+    """Estimate the share of the ties beside which a two-path runs."""
+    ties, size = network.edges, network.n_nodes
+    arcs = ties if network.directed else np.concatenate([ties, ties[:, ::-1]])
+    matrix = sparse.csr_array((np.ones(len(arcs)), tuple(arcs.T)), (size, size))
+    senders, receivers = ties[:: 1 + len(ties) // _SAMPLED_TIES].T
+    paths = matrix[senders].multiply(matrix.T.tocsr()[receivers])
+    return float(np.mean(paths.sum(axis=1) > 0))
 
 
 def _runaway(n_ties: float, n_pairs: int) -> int:
