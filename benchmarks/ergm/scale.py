@@ -122,6 +122,7 @@ def hard():
         "hub of 100": (with_hub(100), CLOSURE),
         "hub of 999": (with_hub(999), CLOSURE),
         "16,000 levels": (couples(16_000), 'edges + nodematch("couple")'),
+        "those and gwesp": (couples(16_000), f'{CLOSURE} + nodematch("couple")'),
         "Dixon": (dixon, DIXON),
     }
     outcome(nx.karate_club_graph(), CLOSURE)  # compiles

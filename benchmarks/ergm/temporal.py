@@ -1,25 +1,19 @@
-"""Panels against R's tergm, and many networks against ergm.multi, at their defaults.
+"""The standard errors of marginal effects, against their spread over simulated fits.
 
-python -m benchmarks.ergm.temporal [effects | MODEL ...]
+python -m benchmarks.ergm.temporal
 
-One fit by R gives both its time and its estimate. The gaps are the largest over three
-seeds of ours. RSCRIPT names an Rscript that has both packages. households_roles takes
-R nearly two minutes, so it runs only when named.
-
-"effects" needs no R. It compares the standard errors of marginal effects with their
-spread over fits to simulated data.
+The models of panels and many networks here are timed by benchmarks.ergm.constrained.
 """
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from benchmarks._harness import data_folder, show, start, timed
+from benchmarks._harness import data_folder, show, start
 from skgraphstat import LogisticERGM, TemporalERGM
 from tests.ergm.temporal.panels import households, sampson_waves
 
@@ -47,30 +41,15 @@ def fit_in_r(folder, formula):
     return np.array(output.stdout.splitlines()[-1].split(), dtype=float)
 
 
-def compare(name):
+def prepare_graphs(name):
+    """Return our fit as a function of its seed and size, and R's as one of nothing."""
     (folder, load, estimator), formula = DATA[name.split("_")[0]], MODELS[name]
     graphs = load(data_folder())
-    estimator(formula, effective_size=50, random_state=0).fit(graphs)  # compiles
-    fits = [
-        timed(lambda seed=seed: estimator(formula, random_state=seed).fit(graphs))
-        for seed in range(3)
-    ]
-    seconds, model = sorted(fits, key=lambda fit: fit[0])[1]
-    r = fit_in_r(data_folder() / folder, formula)
-    coef, stderr = r[4:].reshape(2, -1)
-    print(f"{name}: {model.coef_} in {seconds:.2f} s, R {r}", file=sys.stderr)
-    return {
-        "model": name,
-        "seconds": seconds,
-        "R": r[0],
-        "ratio": r[0] / seconds,
-        "coef (SEs)": max((abs(m.coef_ - coef) / stderr).max() for _, m in fits),
-        "stderr (%)": max(100 * abs(m.stderr_ / stderr - 1).max() for _, m in fits),
-        "error": (model.mc_error_ / model.stderr_).max(),
-        "R error": r[1],
-        "loglik": f"{model.loglik_:.2f} ({model.loglik_error_:.2f})",
-        "R loglik": f"{r[2]:.2f} ({r[3]:.2f})",
-    }
+
+    def fit(seed, size):
+        return estimator(formula, effective_size=size, random_state=seed).fit(graphs)
+
+    return fit, lambda: fit_in_r(data_folder() / folder, formula)
 
 
 def effects(count=200):
@@ -98,16 +77,6 @@ def effects(count=200):
     show("Standard errors, over the spread about the true effect in", rows)
 
 
-def main():
-    start()
-    if sys.argv[1:] == ["effects"]:
-        return effects()
-    rows = [compare(name) for name in sys.argv[1:] or list(MODELS)[:-1]]
-    show("CPU seconds against R (ours: median of three seeds)", rows)
-    if slow := [row["ratio"] for row in rows if row["R"] > 1]:
-        mean = np.exp(np.mean(np.log(slow)))
-        print(f"Geometric mean where R takes over a second: {mean:.1f}")
-
-
 if __name__ == "__main__":
-    main()
+    start()
+    effects()

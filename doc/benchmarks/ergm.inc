@@ -31,26 +31,43 @@ times its sampling standard deviation (1,000 graphs), and 0.90 to 1.29 times wit
 fifth of the pairs unobserved (100 graphs).
 
 ``python -m benchmarks.ergm.constrained`` compares two-mode, constrained and
-target-statistic fits in the same way. ergm's Monte Carlo errors are up to 2.5 times ours
-here, and up to 7 times for the log-likelihood. So the last column times our fit again,
-at the least ``effective_size`` at which neither error is greater than ergm's.
+target-statistic fits with ergm's, Sampson's three waves with tergm's, and 318 Belgian
+households with ergm.multi's. R's Monte Carlo errors are up to 2.7 times ours here, and up
+to 7 times for the log-likelihood. So the last column times our fit again, at the least
+``effective_size`` at which neither error is greater than R's. The households are fitted
+exactly.
 
 .. csv-table:: CPU seconds
-   :header: Model, Nodes, Ours, ergm, Ratio, At ergm's error
+   :header: Model, Nodes, Ours, R, Ratio, At R's error
 
    "Davis, ``b1star``", 32, 0.03, 0.27, 10, 6.4
    "Davis, ``gwb2degree`` and ``b1dsp``", 32, 0.04, 0.79, 20, 17
-   "Fungi and trees, ``b1degree``", 205, 1.1, 4.9, 4.5, 4.6
-   "Mesa, ``gwesp`` given ``edges``", 205, 0.89, 6.5, 7.3, 26
-   "Lazega, ``gwesp`` given ``degrees``", 36, 0.99, 2.6, 2.6, 12
+   "Fungi and trees, ``b1degree``", 205, 1.1, 5.1, 4.5, 4.8
+   "Fungi and trees, ``gwb1degree``", 205, 0.45, 1.5, 3.3, 10
+   "The same, given ``b2degrees``", 205, 0.64, 0.58, 0.92, 3.0
+   "Mesa, ``gwesp`` given ``edges``", 205, 0.91, 6.5, 7.2, 26
+   "Mesa, ``gwesp`` given ``degrees``", 205, 3.7, 13.4, 3.6, 15
+   "Mesa, ``gwesp`` given ``blocks``", 205, 0.32, 4.9, 16, 19
+   "Mesa, ``gwesp`` given ``bd``", 205, 3.5, over 30, over 8.6, over 8.6
+   "Lazega, ``gwesp`` given ``edges``", 36, 0.62, 1.8, 3.0, 12
+   "Lazega, ``gwesp`` given ``degrees``", 36, 0.98, 2.6, 2.7, 12
    "Sampson, ``mutual`` given ``odegrees``", 18, 0.15, 0.42, 2.8, 5.7
    "Sampson's third wave, ``gwesp`` given ``bd``", 18, 0.17, 0.87, 5.1, 13
-   "Mesa, ``gwesp`` given ``blocks``", 205, 0.30, 4.9, 16, 19
    "Target statistics, ``concurrent``", 500, 0.07, 0.49, 6.8, 12
+   "Waves, ``mutual``", 18, 0.14, 0.60, 4.2, not timed
+   "Waves, ``mutual``, ``nodematch`` and ``gwesp``", 18, 0.20, 4.8, 24, 27
+   "Households, ``kstar`` and ``triangle`` by size", up to 7, 0.77, 36.0, 47, 47
+   "Households, weekday and ``gwesp``", up to 7, 0.72, 9.5, 13, 13
 
-Where ergm takes more than a second, the geometric mean is 6.1 at the defaults and 13 at
-ergm's error. Over three seeds, the coefficients are within 0.15 standard errors of
-ergm's, and the standard errors are within 14%.
+Over the eleven models that take R more than a second, the geometric mean is 7.8 at the
+defaults and 14.9 at R's error. R was stopped after 30 s on Mesa with ``bd``, which counts
+as that time against our default fit. Over three seeds, the standard errors are within 14%
+of those of one fit by R. The coefficients are within 0.19 standard errors, and 0.25 for
+Lazega given ``edges``, where R reports a Monte Carlo error of 0.08.
+
+Neither program fits ``gwb1degree`` and ``gwb2degree`` together, with decays of 1, to the
+fungi and trees. The model has a phase of empty graphs: we call it degenerate, and ergm
+stops because its sample is constant (three and four seeds).
 
 ``python -m benchmarks.ergm.degeneracy`` fits 22 formulas near degeneracy on ten seeds,
 20 of them with ``triangle``, ``ttriple`` or ``kstar``. Eight converge on every seed, and
@@ -72,24 +89,8 @@ effective draw, where most models need under 20.
    "``nodematch`` with 16,000 levels, on 32,000 nodes", exact, 0.05
    "Dixon, demographic terms, ``idegree``, ``odegree`` and ``gwesp``", converged, 28
 
-``python -m benchmarks.ergm.temporal`` fits Sampson's three waves against tergm, and 318
-Belgian households against ergm.multi, each at its defaults. The gaps are the largest
-between one fit by R and three of ours, so they include R's Monte Carlo error.
-
-.. csv-table:: CPU seconds, and gaps from R
-   :header: Model, Ours, R, Ratio, Coefficient (standard errors), Standard error
-
-   "Waves, ``mutual``", 0.14, 0.60, 4.2, 0.18, 5.5%
-   "Waves, ``mutual``, ``nodematch`` and ``gwesp``", 0.22, 4.9, 22, 0.19, 5.9%
-   "Households, ``kstar`` and ``triangle`` by size", 0.78, 39.2, 50, 0.01, 2.2%
-   "Households, weekday and ``gwesp``", 0.84, 11.0, 13, 0.14, 3.9%
-
-The geometric mean is 24 over the models where R takes more than a second. Our Monte Carlo
-error is 0.03 standard errors for the waves, and zero for the households, which are fitted
-exactly. R reports 0.03 to 0.07.
-
-With the argument ``effects``, it refits 200 simulated data sets each of a ``gwesp`` model
-of the karate club and a ``mutual`` model of the waves. The standard errors of marginal
+``python -m benchmarks.ergm.temporal`` refits 200 simulated data sets each of a ``gwesp``
+model of the karate club and a ``mutual`` model of the waves. The standard errors of marginal
 effects are 0.96 to 1.03 times the spread of the estimates about the true effect in their
 own graph. They are 0.86 to 0.99 times the spread from graph to graph, and as little as
 0.51 times for ``edges``.

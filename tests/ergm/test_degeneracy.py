@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skgraphstat import LogisticERGM, as_graph
+from skgraphstat import LogisticERGM, as_graph, read_graph
 from skgraphstat.ergm import DegeneracyError, statistics
 from tests.ergm import slow
 
@@ -69,3 +69,11 @@ def test_a_large_sparse_graph_keeps_a_metastable_fit():
     assert 0 < model.phase_loglik_ - LogisticERGM().fit(graph).loglik_ < 20
     model.set_params(formula="edges + gwesp(0.25, fixed=TRUE)").fit(graph)
     assert not hasattr(model, "phase_loglik_")
+
+
+def test_a_phase_of_empty_graphs_is_found(shared_data):
+    """On this model, ergm 4.12 stops because its sample is constant."""
+    graph = read_graph(shared_data / "fungus_tree" / "incidence.csv", bipartite=True)
+    formula = "edges + gwb1degree(1, fixed=TRUE) + gwb2degree(1, fixed=TRUE)"
+    with pytest.raises(DegeneracyError, match="gwb2deg"):
+        LogisticERGM(formula, effective_size=50, random_state=1).fit(graph)

@@ -25,6 +25,7 @@ from skgraphstat.ergm._network import as_network
 from skgraphstat.ergm.estimation import _design, _mple
 from skgraphstat.ergm.kernels._change import scan_pairs
 from skgraphstat.ergm.kernels._metropolis import run_chain
+from skgraphstat.ergm.sampling._chains import proposer_for
 from skgraphstat.ergm.terms._base import as_terms
 from tests.ergm import slow
 from tests.ergm.reference import R, misses, prepare
@@ -296,3 +297,15 @@ def test_odd_fits_end_in_a_result_or_a_named_fault(
 def test_several_graphs_with_weak_dependence_are_not_called_degenerate():
     graphs = [nx.gnp_random_graph(15, 0.3, seed=seed, directed=True) for seed in (0, 9)]
     assert LogisticERGM("edges + mutual", random_state=0).fit(graphs).converged_
+
+
+def test_a_graph_with_few_triangles_gets_few_proposals_that_close_one():
+    def closing(graph):
+        model = BoundERGM.bind(as_terms("edges + triangle"), as_network(graph))
+        return proposer_for(model, like_observed=True).closing
+
+    ring = nx.cycle_graph(60)
+    assert closing(ring) == 0.02
+    ring.add_edge(0, 2)
+    assert closing(ring) == pytest.approx(0.02 + 2 * 3 / 61)
+    assert closing(nx.karate_club_graph()) == 0.4

@@ -46,6 +46,9 @@ _MAX_SETBACKS = {False: 4, True: 8}
 _MAX_STALLS = 3  # costly steps that may bring the statistics little closer
 _LEAST_RADIUS = 0.02  # a search that can move no farther is pressed against a phase
 _SPARE_TIES = 1000  # past twice the observed ties; a step that gives more is undone
+# The first guess of the autocorrelation time is up to this many steps over a sweep. A
+# high guess saves rounds, but spaces the draws too widely for a large graph.
+_SPARE_STEPS = 20_000
 _FROZEN = 1500  # sweeps of autocorrelation time, from which the chains do not mix
 _SLOW = 50  # sweeps of autocorrelation time, from which a step is costly
 _LEAST_INFORMATION = 0.02  # the least share of the information that is observed
@@ -307,7 +310,7 @@ class MonteCarloFit:
             limit = int(2 * proposer.expected_ties) + _SPARE_TIES
             sampler = replace(sampler, max_ties=min(sampler.max_ties, limit))
             chains = start_chains(proposer.start, child_seed(self.seed, self.n_iter, k))
-            memory = 3.0 * sampler.sweep
+            memory = sampler.sweep + min(2.0 * sampler.sweep, _SPARE_STEPS)
             if base is not None:
                 earlier = base.point.samples[k]
                 memory = min(earlier.memory, 20 * sampler.sweep)

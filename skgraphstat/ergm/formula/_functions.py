@@ -137,6 +137,8 @@ def _combine(*items: Any) -> list[Any]:
         _check_size(len(values))
     if any(isinstance(x, Sized) and not isinstance(x, str) for x in values):
         raise RefusalError("can list numbers and text, but not tables or graphs.")
+    if any(isinstance(x, I) for x in values):
+        raise RefusalError("cannot hold I(). Put I() around the whole list.")
     return values
 
 

@@ -24,6 +24,7 @@ from ._docstrings import document
 # change statistic depends only on their attributes and degrees. These are its extremes.
 INDEPENDENT, ANYWHERE = 0, math.inf
 
+NO_STATISTICS = "it has no statistics left. Keep more levels, or drop it."
 REGISTRY: dict[str, type["Term"]] = {}
 
 
@@ -301,6 +302,6 @@ def bind(term: Term, data: TermData) -> BoundTerm:
         data = data.with_variables(term._variables)
         bound = data.resolve(term, term._per_graph).bind(data)
         if not bound.names:
-            raise ValueError("it has no statistics left. Keep more levels, or drop it.")
+            raise ValueError(NO_STATISTICS)
         check_width(len(bound.names))
     return bound

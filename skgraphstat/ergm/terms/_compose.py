@@ -32,7 +32,7 @@ from ..kernels._components import (
 )
 from ..kernels._views import TieView, ViewLayout
 from ..kernels._walks import function_addresses
-from ._base import ANYWHERE, INDEPENDENT, BoundTerm
+from ._base import ANYWHERE, INDEPENDENT, NO_STATISTICS, BoundTerm
 
 TIES = BoundTerm(["edges"], [TermComponent(COUNT)], counts=True)  # changes by one
 _WORK_PER_PAIR = 1000  # operations, at a guess, between checks for Ctrl-C
@@ -67,6 +67,8 @@ def pack_terms(
 
 def join(parts: Sequence[BoundTerm], network: ERGMNetwork) -> BoundTerm:
     """Return one term with the statistics of all these."""
+    if not parts:
+        raise ValueError(NO_STATISTICS)
     if any(part.decay is not None or part.offset is not None for part in parts):
         raise ValueError(
             "it cannot hold an estimated decay or an offset here. Add fixed=TRUE, or "

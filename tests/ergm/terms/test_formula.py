@@ -265,3 +265,15 @@ def test_term_objects_add_clone_and_print():
     assert as_terms(repr(formula)) == formula.terms
     with pytest.raises(ValueError, match="no term 'gwdsp'"):
         model.set_params(formula__gwdsp__decay=1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("nodecov(~cbind(a=x, b=c(I(1))))", "around the whole list"),
+        ("threetrail(levels=I())", "no statistics left"),
+    ],
+)
+def test_empty_and_nested_lists_are_refused(formula, message):
+    with pytest.raises(ValueError, match=message):
+        statistics(generate("directed"), formula)
