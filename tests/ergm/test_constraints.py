@@ -260,7 +260,8 @@ def test_counting_free_pairs_equals_listing_them(kind, constraints, monkeypatch)
     small = A.sum(axis=1) <= 3
     graph = slow.as_data(A * np.outer(small, small), kind == "directed")
     network = as_network(graph._replace(modes=modes))
-    fixed = network.space.pairs.draw(99, np.random.default_rng(0))
+    pairs = network.space.pairs
+    fixed = pairs.unrank(np.random.default_rng(0).choice(len(pairs), 99, replace=False))
     network = network.restricted(network.space.without(fixed))
     model = BoundERGM.bind(as_terms("edges + twopath + triangle"), network)
     model = constrain(model, as_constraints(constraints))
