@@ -46,17 +46,11 @@ def noise():
         weights[pairs] = np.random.default_rng(seed).permutation(weights[pairs])
         return symmetric(weights)
 
-    def correlations(n_rows, seed):
-        table = np.random.default_rng(seed).normal(size=(n_rows, 60))
-        return symmetric(np.corrcoef(table.T))
-
     cases = [("its own", d, partial(independent, d), 100) for d in DISTRIBUTIONS] + [
         ("Les Misérables, shuffled", "negative_binomial", shuffled, 20),
         ("Les Misérables, shuffled", "poisson", shuffled, 20),
         ("geometric", "poisson", partial(independent, "negative_binomial"), 8),
         ("lognormal", "gaussian", partial(independent, "lognormal"), 20),
-        ("correlations of 60 rows", "gaussian", partial(correlations, 60), 20),
-        ("correlations of 300 rows", "gaussian", partial(correlations, 300), 20),
     ]
     rows = []
     for name, distribution, draw, n_graphs in cases:

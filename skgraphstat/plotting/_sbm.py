@@ -71,6 +71,8 @@ def plot_block_criterion(
     ax.set_xlabel("Number of blocks")
     if estimator.criterion_ == "mdl":
         ax.set_ylabel("Description length in nats (smaller is better)")
+    elif estimator.criterion_ == "wishart":
+        ax.set_ylabel("ICL of the Wishart likelihood (larger is better)")
     else:
         ax.set_ylabel(f"{estimator.criterion_.upper()} (larger is better)")
     ax.legend()

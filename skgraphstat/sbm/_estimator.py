@@ -16,7 +16,13 @@ from ..graph.convert._modes import side_labels
 from ._fitted_model import FittedBlockModel
 from ._fitting import fit_block_model, warn_about
 from ._new_nodes import log_joint, read_pairs
-from ._options import check_parameters, covariate_names, read_graph_for, settings_for
+from ._options import (
+    check_parameters,
+    covariate_names,
+    has_correlation_diagonal,
+    read_graph_for,
+    settings_for,
+)
 from ._sampling import draw_graph, most_samples
 from .inference._criteria import SelectedSBM
 
@@ -45,6 +51,7 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         description length, or the penalised variational bound. "auto" is "mdl" with a
         hierarchy or degree correction, where that is supported, and otherwise "icl".
         If these find little structure, "auto" also tries belief propagation and BIC.
+        It gives a "gaussian" matrix of correlations their Wishart likelihood.
     degree_corrected : bool, default=False
         Give each node a degree parameter, so that blocks do not just sort nodes by
         degree.
@@ -115,8 +122,8 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         One row for each number of blocks tried. The columns are ``icl``, ``bic`` and
         ``aic`` (larger is better), the ``log_likelihood`` that BIC and AIC penalise,
         the ``method`` that estimated it, whether that ``converged``, and ``mdl``
-        (smaller is better) if it chose. Where EM ran briefly or, as the method
-        "labels" says, not at all, ``bic`` and ``aic`` are lower bounds.
+        (smaller is better) or ``wishart`` if it chose. Where EM ran briefly or, as the
+        method "labels" says, not at all, ``bic`` and ``aic`` are lower bounds.
     lower_bounds_ : ndarray
         The variational lower bound at the start and after each iteration of EM. With
         the other methods it holds only the final log-likelihood.
@@ -200,11 +207,12 @@ class SBMClusterer(ClusterMixin, BaseEstimator):
         SBMClusterer
         """
         check_parameters(self)
-        graph = read_graph_for(self, X)
+        correlations = has_correlation_diagonal(self, X)
+        graph = read_graph_for(self, X - np.diag(np.diag(X)) if correlations else X)
         settings = settings_for(self, graph)
         options = self.distribution, self.degree_corrected, covariate_names(self)
         with single_threaded_blas():
-            model, selection = fit_block_model(graph, *options, settings)
+            model, selection = fit_block_model(graph, *options, settings, correlations)
         self._store(model, selection)
         capped = self.n_clusters is None and self.max_clusters != settings.limits.most
         warn_about(model, selection, settings, capped)

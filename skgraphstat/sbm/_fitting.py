@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._runtime import child_seed
@@ -12,6 +13,7 @@ from .inference._averaging import PartitionAverage
 from .inference._covariates import select_with_covariates
 from .inference._criteria import SBMSettings, SelectedSBM
 from .inference._description import select_by_description
+from .inference._modules import select_modules
 from .inference._selection import select_by_likelihood
 from .likelihoods._graph import SBMGraph
 from .likelihoods._residuals import excess_kurtosis, overdispersion
@@ -24,8 +26,12 @@ def fit_block_model(
     degree_corrected: bool,
     covariates: list[str],
     settings: SBMSettings,
+    correlations: bool,
 ) -> tuple[FittedBlockModel, SelectedSBM]:
-    """Choose the blocks, and return their model and the record of the choice."""
+    """Choose the blocks, and return their model and the record of the choice.
+
+    `correlations` says whether the input had the diagonal of a correlation matrix.
+    """
     network = SBMGraph.from_graph(graph, distribution, degree_corrected)
     effects = average = excess = kurtosis = None
     if covariates:
@@ -34,6 +40,10 @@ def fit_block_model(
         )
     elif settings.criterion == "mdl":
         selection = select_by_description(network, settings)
+    elif settings.may_factor:
+        weights, (i, j) = graph._csr.to_scipy().toarray(), graph.unobserved.T
+        weights[i, j] = weights[j, i] = np.nan
+        selection = select_modules(weights, network, settings, correlations)
     else:
         selection = select_by_likelihood(network, settings)
     model = FittedBlockModel.from_fit(graph, network, selection.fit)
@@ -47,7 +57,7 @@ def fit_block_model(
         excess = effects.overdispersion
     elif distribution == "poisson":
         excess = overdispersion(network, labels, model.rates)
-    elif distribution == "gaussian":
+    elif distribution == "gaussian" and selection.criterion != "wishart":
         kurtosis = excess_kurtosis(network, labels, model.rates)
     elif distribution == "lognormal":
         kurtosis = excess_kurtosis(network, labels, model.mean_marks)

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import linalg
 from sklearn.utils import check_array
 
 from .._base import _binarize, check_graph, check_number, check_option
@@ -24,6 +26,8 @@ MAX_RESTARTS = 10_000
 # local optima differ less for the time that a restart takes. So does the description
 # length.
 RESTART_EDGES, RESTART_DENSITY = 20_000, 0.01
+# A matrix without negative weights may hold correlations if this share is positive.
+LEAST_FULL = 0.95
 # The distributions that have a description length, covariates and belief propagation.
 SIMPLE = "bernoulli", "poisson"
 
@@ -70,6 +74,22 @@ def covariate_names(sbm: Any) -> list[str]:
             "pair_data={'distance': matrix}), and pass covariates=['distance']."
         )
     return list(names)
+
+
+def has_correlation_diagonal(sbm: Any, X: Any) -> bool:
+    """Return whether `X` is a multiple of a correlation matrix, diagonal included."""
+    if sbm.distribution != "gaussian" or not isinstance(X, np.ndarray | pd.DataFrame):
+        return False
+    matrix = np.asarray(X)
+    if matrix.dtype.kind != "f" or matrix.shape != (len(matrix),) * 2:
+        return False
+    if len(matrix) < 2 or not (np.isfinite(matrix).all() and matrix[0, 0] > 0):
+        return False
+    matrix = matrix / matrix[0, 0]
+    if not (np.allclose(matrix.diagonal(), 1) and np.allclose(matrix, matrix.T)):
+        return False
+    # Rounding to two decimals can make an eigenvalue about this negative.
+    return bool(linalg.eigvalsh(matrix)[0] > -0.01 * len(matrix) ** 0.5)
 
 
 def read_graph_for(sbm: Any, X: Any) -> GraphData:
@@ -143,12 +163,25 @@ def settings_for(sbm: Any, graph: GraphData) -> SBMSettings:
         limits,
         criterion,
         may_propagate=automatic and plain and limits.most > 1,
+        may_factor=automatic and sbm.distribution == "gaussian" and _is_full(graph),
         nested=bool(sbm.hierarchical),
         n_init=restarts if sbm.n_init == "auto" else int(sbm.n_init),
         stopping=EMStopping(int(sbm.max_iter), float(sbm.tol)),
         seed=as_seed(sbm.random_state),
         n_jobs=sbm.n_jobs,
         verbose=sbm.verbose,
+    )
+
+
+def _is_full(graph: GraphData) -> bool:
+    """Return whether the graph is symmetric, and any zeros may be due to rounding."""
+    if graph.directed or graph.bipartite or graph.n_nodes < 3:
+        return False
+    n_pairs = graph.n_nodes * (graph.n_nodes - 1) // 2
+    if graph._csr.weights.min(initial=0) < 0:
+        return 2 * graph.n_edges > n_pairs
+    return graph.n_edges > max(
+        LEAST_FULL * n_pairs - len(graph.unobserved), n_pairs / 2
     )
 
 

@@ -76,3 +76,18 @@ def two_mode(sizes, rates, seed):
     rows, columns = (rng.permutation(np.repeat(range(len(s)), s)) for s in sizes)
     chances = np.asarray(rates)[rows][:, columns]
     return (rng.random(chances.shape) < chances).astype(float), rows, columns
+
+
+def correlations(sizes, loadings, n_rows, seed, *, shared=0.0, n_unrelated=0):
+    """Return the correlations of variables that load on one factor each, and blocks.
+
+    `loadings` is their range, and `shared` is the correlation between the factors.
+    """
+    rng = np.random.default_rng(seed)
+    blocks = np.repeat(np.arange(len(sizes) + 1), [*sizes, n_unrelated])
+    blocks = rng.permutation(blocks)
+    strength = rng.uniform(*loadings, len(blocks)) * (blocks < len(sizes))
+    factors = np.sqrt(1 - shared) * rng.normal(size=(n_rows, len(sizes) + 1))
+    factors += np.sqrt(shared) * rng.normal(size=(n_rows, 1))
+    noise = np.sqrt(1 - strength**2) * rng.normal(size=(n_rows, len(blocks)))
+    return np.corrcoef((strength * factors[:, blocks] + noise).T), blocks

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
-from sklearn.metrics import adjusted_rand_score, homogeneity_score
+from sklearn.metrics import adjusted_rand_score
 
 from skgraphstat import SBMClusterer, as_graph
 from tests.sbm import reference
@@ -91,11 +91,9 @@ def test_a_correlation_matrix():
     rng, blocks = np.random.default_rng(0), np.arange(45) % 3
     table = rng.normal(size=(2000, 3))[:, blocks] + rng.normal(size=(2000, 45))
     correlations = np.corrcoef(table.T) * (1 - np.eye(45))
-    # A variable's sampling errors are not independent, so ICL may divide a module.
-    assert homogeneity_score(blocks, fit(correlations, "gaussian").labels_) > 0.999
     with pytest.raises(ValueError, match="distribution='gaussian'"):
         fit(correlations, "bernoulli")
-    model = fit(correlations, "gaussian", n_clusters=3)
+    model = fit(correlations, "gaussian")
     assert adjusted_rand_score(blocks, model.labels_) == 1
     np.testing.assert_allclose(model.connectivity_, np.eye(3) / 2, atol=0.05)
     with pytest.raises(ValueError, match="every pair has a weight"):

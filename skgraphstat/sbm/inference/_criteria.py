@@ -67,6 +67,7 @@ class SBMSettings:
     limits: BlockLimits
     criterion: str  # It is never "auto".
     may_propagate: bool  # Whether belief propagation may look for faint blocks.
+    may_factor: bool  # Whether the weights may be taken for correlations.
     nested: bool
     n_init: int
     stopping: EMStopping
