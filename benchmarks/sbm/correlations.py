@@ -1,6 +1,6 @@
 """Gaussian block models of sample correlation matrices.
 
-python -m benchmarks.sbm.correlations [planted forms independent big_five]
+python -m benchmarks.sbm.correlations [big_five independent planted]
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from benchmarks._harness import data_folder, run_parts, show
 from skgraphstat import SBMClusterer
 from tests.sbm.planted import correlations, weighted
 
-EQUAL, UNEQUAL, N_SEEDS = (0.7, 0.7), (0.4, 0.9), 20
+EQUAL, UNEQUAL, N_SEEDS = (0.7, 0.7), (0.4, 0.9), 10
 DESIGNS = {
     "60 unrelated": ([60], (0, 0), {}),
     "1 of 30, unequal": ([30], UNEQUAL, {}),
@@ -29,42 +29,27 @@ def fit(matrix, seed=0, **options):
     return model.fit(matrix)
 
 
-def recovery(design, n_rows, transform=np.asarray, **options):
+def recovery(design, n_rows, transform=np.asarray):
     """Count the fits with the planted number of blocks, and give their mean ARI."""
     sizes, loadings, extras = DESIGNS[design]
     n_right, scores = 0, []
     for seed in range(N_SEEDS):
         matrix, blocks = correlations(sizes, loadings, n_rows, seed, **extras)
-        model = fit(transform(matrix), seed, **options)
+        model = fit(transform(matrix), seed)
         n_right += model.n_clusters_ == blocks.max() + 1
         scores.append(adjusted_rand_score(blocks, model.labels_))
     return f"{n_right} ({np.mean(scores):.2f})"
 
 
-def hollow(matrix):
-    return matrix * (1 - np.eye(len(matrix)))
+def fisher_z(matrix):
+    return np.arctanh(matrix * (1 - np.eye(len(matrix))))
 
 
 def planted():
     rows = [
         {"modules": design}
         | {f"{n:,} rows": recovery(design, n) for n in (30, 100, 1000)}
-        | {"100 rows, by ICL": recovery(design, 100, hollow, criterion="icl")}
-        for design in DESIGNS
-    ]
-    show(f"The right number of {N_SEEDS} (mean ARI)", rows)
-
-
-def forms():
-    """Fit matrices of 100 rows that lack the diagonal, and must be recognised."""
-    transforms = {
-        "no diagonal": hollow,
-        "whole percentages": lambda matrix: (100 * hollow(matrix)).round(),
-        "Fisher's z": lambda matrix: np.arctanh(hollow(matrix)),
-    }
-    rows = [
-        {"modules": design}
-        | {name: recovery(design, 100, change) for name, change in transforms.items()}
+        | {"Fisher's z of 100 rows": recovery(design, 100, fisher_z)}
         for design in DESIGNS
     ]
     show(f"The right number of {N_SEEDS} (mean ARI)", rows)
@@ -98,4 +83,4 @@ def big_five():
 
 
 if __name__ == "__main__":
-    run_parts(planted, forms, independent, big_five)
+    run_parts(big_five, independent, planted)

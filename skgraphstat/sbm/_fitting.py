@@ -57,6 +57,8 @@ def fit_block_model(
         excess = effects.overdispersion
     elif distribution == "poisson":
         excess = overdispersion(network, labels, model.rates)
+    elif distribution == "negative_binomial":
+        excess = overdispersion(network, labels, model.rates, model.dispersion)
     elif distribution == "gaussian" and selection.criterion != "wishart":
         kurtosis = excess_kurtosis(network, labels, model.rates)
     elif distribution == "lognormal":
@@ -89,7 +91,17 @@ def warn_about(
             ConvergenceWarning,
             stacklevel=3,
         )
-    if model.overdispersion is not None:
+    has_blocks = len(model.rates) > 1 + model.graph.bipartite
+    if model.overdispersion is not None and model.distribution.n_dispersions:
+        if has_blocks:
+            warnings.warn(
+                f"Within blocks the counts vary {model.overdispersion:.3g} times as "
+                "much as the negative binomial allows, so some blocks may only fit a "
+                "few extreme counts. Use distribution='lognormal'.",
+                UserWarning,
+                stacklevel=3,
+            )
+    elif model.overdispersion is not None:
         remedy = "Use distribution='negative_binomial'."
         if model.effects or model.degree_corrected or settings.criterion == "mdl":
             remedy = (
@@ -103,18 +115,16 @@ def warn_about(
             UserWarning,
             stacklevel=3,
         )
-    if model.kurtosis is not None and len(model.rates) > 1 + model.graph.bipartite:
-        values, remedy = "log weights", "Use 'negative_binomial' if they are counts"
+    if model.kurtosis is not None and has_blocks:
+        values, remedy, suffix = "log weights", "Replace", ", exponentiated"
         if model.distribution.signed:
-            values = "weights"
-            remedy = (
-                "Use 'negative_binomial' for counts, and 'lognormal' for other "
-                "positive weights"
-            )
+            values, suffix = "weights", ""
+            remedy = "Use 'lognormal' if no weight is negative. Otherwise replace"
         warnings.warn(
             f"The {values} have heavier tails within blocks than a Gaussian "
             f"distribution (excess kurtosis {model.kurtosis:.3g}), so some blocks may "
-            f"only fit a few extreme weights. {remedy}, or else transform the weights.",
+            f"only fit a few extreme weights. {remedy} the weights by the normal "
+            f"scores of their ranks{suffix}.",
             UserWarning,
             stacklevel=3,
         )

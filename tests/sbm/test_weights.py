@@ -110,6 +110,22 @@ def test_shuffled_counts_have_one_block_and_poisson_says_why_it_has_more():
         assert fit(weights, "poisson").n_clusters_ > 1
 
 
+def test_the_remedies_for_heavy_tailed_counts_lead_to_the_blocks():
+    rng, blocks = np.random.default_rng(0), np.arange(80) % 2
+    counts = np.triu(rng.poisson(rng.lognormal(blocks[:, None] == blocks, 1.5)), 1)
+    counts += counts.T
+    with pytest.warns(UserWarning, match="Use distribution='lognormal'"):
+        fit(counts, "negative_binomial")
+    assert adjusted_rand_score(blocks, fit(counts, "lognormal").labels_) > 0.9
+
+
+def test_an_enormous_count_does_not_hide_overdispersion():
+    counts = np.triu(np.random.default_rng(0).geometric(0.5, (40, 40)) - 1, 1)
+    counts[0, 1] = 10**6
+    with pytest.warns(UserWarning, match="overdispersed"):
+        fit(counts + counts.T, "poisson")
+
+
 def test_mild_overdispersion_is_reported():
     counts = np.triu(np.random.default_rng(0).geometric(0.75, (100, 100)) - 1, 1)
     with pytest.warns(UserWarning, match=r"vary 1\.2\d times"):
@@ -127,7 +143,7 @@ def test_heavy_tails_are_reported_with_their_kurtosis(distribution, kind):
         weights = np.triu(weights) + np.triu(weights).T
     np.fill_diagonal(weights, np.nan)
     graph = as_graph(weights, bipartite=kind == "two-mode")
-    with pytest.warns(UserWarning, match="heavier tails.*negative_binomial") as caught:
+    with pytest.warns(UserWarning, match="heavier tails.*normal scores") as caught:
         model = fit(graph, distribution, n_clusters=3)
     cells = np.ix_(model.labels_[:60], model.labels_[-60:])
     if distribution == "gaussian":

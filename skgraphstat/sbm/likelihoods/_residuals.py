@@ -50,34 +50,56 @@ def excess_kurtosis(
 
 
 def overdispersion(
-    network: SBMGraph, labels: np.ndarray, rates: np.ndarray
+    network: SBMGraph, labels: np.ndarray, rates: np.ndarray, shape: float = math.inf
 ) -> float | None:
-    """Return the sum of squared residuals over that of the means, if it is too high."""
+    """Return the ratio of the counts' variance to the model's, if it is too high.
+
+    `shape` is the negative binomial's, and Poisson counts have an infinite one. Pairs
+    of blocks with high rates are weighted down, because a few enormous counts that have
+    blocks of their own would otherwise hide the variance of all the rest.
+    """
     indptr, indices, channels, activity = network.rows
     n_nodes, end = network.n_nodes, indptr[network.n_nodes]
     sources = np.repeat(np.arange(n_nodes), np.diff(indptr[: n_nodes + 1]))
     targets, counts = indices[:end], channels[TIES, :end]
-    pair_rates = rates[labels[sources], labels[targets]]
-    means = activity[0, sources] * activity[-1, targets] * pair_rates
+    cells = labels[sources].astype(np.int64) * len(rates) + labels[targets]
+
+    def by_blocks(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cells, values, rates.size).reshape(rates.shape)
+
+    exposure = activity[0, sources] * activity[-1, targets]
     sent, received = (np.bincount(labels, activity[side] ** 2) for side in (0, -1))
-    own = activity[0] * activity[-1] * rates[labels, labels]
-    squared_means = sent @ rates**2 @ received - own @ own
+    own = np.bincount(labels, (activity[0] * activity[-1]) ** 2)
+    squared_means = np.outer(sent, received) - np.diag(own)
     if len(channels) > HIDDEN:
-        squared_means -= ((channels[HIDDEN, :end] * pair_rates) ** 2).sum()
-    return excess_variance(counts, means, squared_means, n_copies=3 - network.n_sides)
+        squared_means = squared_means - by_blocks(channels[HIDDEN, :end] ** 2)
+    squared_means = np.maximum(squared_means, 0) * rates**2
+    squares = by_blocks(counts**2) - 2 * rates * by_blocks(counts * exposure)
+
+    weights, totals = 1 / (1 + rates), by_blocks(counts)
+    expected, inflation = np.vdot(weights, totals), 1 + rates / shape
+    if expected == 0:
+        return None
+    ratio = np.vdot(weights / inflation, squares + squared_means) / expected
+    noise = np.vdot(weights**2, totals / inflation + (2 + 6 / shape) * squared_means)
+    return _too_high(ratio, math.sqrt((3 - network.n_sides) * noise) / expected)
 
 
 def excess_variance(
-    counts: np.ndarray, means: np.ndarray, squared_means: float, n_copies: int = 1
+    counts: np.ndarray, means: np.ndarray, squared_means: float
 ) -> float | None:
     """Return the variance ratio if it is too high, from the edges' counts and means.
 
-    `squared_means` is a sum over all pairs. Each pair is listed `n_copies` times.
+    `squared_means` is a sum over all pairs.
     """
     total = counts.sum()
     if total == 0:
         return None
     ratio = (counts @ counts - 2 * counts @ means + squared_means) / total
-    error = math.sqrt(n_copies * (total + 2 * max(squared_means, 0))) / total
+    error = math.sqrt(total + 2 * max(squared_means, 0)) / total
+    return _too_high(ratio, error)
+
+
+def _too_high(ratio: float, error: float) -> float | None:
     least = max(LEAST_RATIO, 1 + STANDARD_ERRORS * error)
     return float(ratio) if ratio > least else None

@@ -26,9 +26,7 @@ class ModuleSearch:
 
     def run(self, labels: np.ndarray) -> FactorModel:
         """Return the best model that is allowed, starting from finer blocks."""
-        self._search(self._model(labels, PROVISIONAL_ROWS))
-        n_rows = max(model.least_rows(self.matrix) for model in self.found.values())
-        self._search(self._model(labels, n_rows))
+        self._search(self._model(labels, self._estimate_rows(labels)))
         return self.best()
 
     def allowed(self) -> list[FactorModel]:
@@ -37,11 +35,29 @@ class ModuleSearch:
     def best(self) -> FactorModel:
         return _best(self.allowed())
 
-    def _search(self, model: FactorModel) -> None:
+    def _estimate_rows(self, labels: np.ndarray) -> float:
+        """Return the most rows that the residuals of any number of modules show.
+
+        Too few modules leave structure in them, and too many leave few to measure.
+        """
+        path = self._descend(self._model(labels, PROVISIONAL_ROWS))
+        bounds, finest = [model.least_rows(self.matrix) for model in path], path[0]
+        while bounds[0] > max(bounds[1:], default=0):
+            if len(finest.modules) == len(labels):
+                break
+            finest = self._settled(_best(self._finer(finest)))
+            bounds.insert(0, finest.least_rows(self.matrix))
+        return max(bounds)
+
+    def _descend(self, model: FactorModel) -> list[FactorModel]:
+        path = [self._settled(model)]
+        while len(path[-1].modules) > 1:
+            path.append(self._settled(_best(self._coarser(path[-1]))))
+        return path
+
+    def _search(self, start: FactorModel) -> None:
         self.found = {}
-        finest = model = self._settled(model)
-        while len(model.modules) > 1:
-            model = self._settled(_best(self._coarser(model)))
+        finest, model = self._descend(start)[0], None
         while len(finest.modules) < self.limits.fewest:
             finest = self._settled(_best(self._finer(finest)))
         while model is not (model := self.best()):
