@@ -102,7 +102,10 @@ def warn_about(
                 stacklevel=3,
             )
     elif model.overdispersion is not None:
-        remedy = "Use distribution='negative_binomial'."
+        remedy = (
+            "Use distribution='negative_binomial', or 'lognormal' if most pairs have 0 "
+            "and the others have counts well above 1."
+        )
         if model.effects or model.degree_corrected or settings.criterion == "mdl":
             remedy = (
                 "distribution='negative_binomial' allows for that, in a flat model "
