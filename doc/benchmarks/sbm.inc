@@ -119,9 +119,34 @@ approximate.
    "Independent weights on 15 to 120 nodes, for each of the five distributions", "One block on 100 of 100, with no warning"
    Three clear planted blocks, ARI 1 on 20 of 20 for each distribution
    "Les Misérables, with its weights shuffled over all pairs", "One block on 20 of 20 as negative binomial. Poisson finds up to 11, and always warns"
-   Correlations of 60 unrelated variables as Gaussian, "One block on 16 of 20 with 300 rows. Two or three blocks on all 20 with 60 rows"
    "50,000 rows by 20,000 columns, a million edges, ten blocks of each", "ARI of the rows above 0.999, in 1.9 s and 0.46 GB; with degree correction 4.5 s and 0.57 GB"
    "Counts with a covariate on 3,162 nodes, which is the limit", "ARI 1, and a coefficient of -5.01 for -5, in 25 s and 1.7 GB"
+
+Correlation matrices
+~~~~~~~~~~~~~~~~~~~~
+
+``python -m benchmarks.sbm.correlations`` fits ten sample correlation matrices of each kind
+as Gaussian. A cell has the number of fits with the planted number of blocks, and their
+mean ARI. Equal loadings are 0.7, and unequal ones are uniform from 0.4 to 0.9. Fisher's z
+has no diagonal, so it has to be recognised by its residuals.
+
+.. csv-table::
+   :header: Modules, 30 rows, 100 rows, "1,000 rows", Fisher's z of 100 rows
+
+   60 unrelated variables, 10 (1.00), 10 (1.00), 10 (1.00), 10 (1.00)
+   "1 of 30 variables, unequal", 10 (1.00), 10 (1.00), 10 (1.00), 9 (0.90)
+   "3 of 15, equal", 10 (0.99), 10 (1.00), 10 (1.00), 10 (1.00)
+   "3 of 15, unequal", 10 (0.98), 10 (1.00), 10 (1.00), 10 (1.00)
+   "3 of 4, unequal", 2 (0.39), 9 (0.95), 10 (1.00), 6 (0.95)
+   "8 of 8, equal", 9 (0.96), 10 (1.00), 10 (1.00), 10 (1.00)
+   "8 of 8, unequal, with factors that correlate at 0.3", 1 (0.41), 6 (0.97), 10 (1.00), 6 (0.98)
+   "3 of 12, unequal, and a block of 15 unrelated variables", 2 (0.52), 2 (0.71), 10 (0.99), 3 (0.69)
+
+Of 140 matrices of independent weights, with and without blocks, none is taken for
+correlations. The 25 items of the Big Five, with the reverse-keyed ones reversed, give seven
+blocks that do not mix traits (ARI 0.84), since extraversion and neuroticism are each
+divided in two. ``n_clusters=5`` gives exactly the five traits. Without the reversal the
+blocks follow the items' signs too (ARI 0.37).
 
 Link prediction
 ~~~~~~~~~~~~~~~
