@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
 
-from ..likelihoods._correlations import FactorModel, as_correlations, dependence
+from ..likelihoods._correlations import as_correlations, dependence
 from ..likelihoods._graph import SBMGraph
 from ..search._limits import BlockLimits
 from ..search._module_search import ModuleSearch
 from ..search._partition import Partition
 from ._criteria import CriteriaTable, SBMSettings, SelectedSBM
-from ._memberships import MembershipFit, number_by_size
+from ._memberships import MembershipFit, memberships_around, number_by_size
 from ._selection import search_by_icl, select_by_likelihood
 
 # Residuals count as dependent above this z-score. A lower one would recognise smaller
@@ -52,7 +51,7 @@ def select_modules(
         row.update(wishart=model.score, converged=True)
     hard, bound = Partition(network, best.labels), table.rows[len(best.modules)]
     fit = MembershipFit(
-        _memberships(best),
+        memberships_around(best.affinities.T, best.labels),
         hard.tally,
         hard.law,
         [bound["log_likelihood"]],
@@ -62,12 +61,3 @@ def select_modules(
     fit, partition = number_by_size(network, fit)
     labels = partition.labels.astype(np.int64)
     return SelectedSBM(fit, labels, partition.score, "wishart", table.to_frame())
-
-
-def _memberships(model: FactorModel) -> np.ndarray:
-    """Return each variable's probabilities, of which its label's is the largest."""
-    own = np.arange(len(model.labels)), model.labels
-    scores = model.affinities.T
-    scores = np.minimum(scores - scores[own][:, None], -1e-9)
-    scores[own] = 0
-    return softmax(scores, axis=1)
