@@ -28,7 +28,7 @@ class ClassProposer:
     """Proposes any free pair, weighted by the attribute terms."""
 
     def __init__(self, model: BoundERGM, *, like_observed: bool = False) -> None:
-        """With `like_observed`, expect about as much closure as the graph has.
+        """With `like_observed`, expect the closure of the graph, if none is hidden.
 
         A rejected addition ends a run of additions. So a chain mixes best if each kind
         of proposal is about as common as the ties that it can make.
@@ -60,7 +60,7 @@ class ClassProposer:
         self.rows[self.is_open] = _table(model, self.tabled, examples[self.is_open])
         reach = max(part.reach for part in model.parts)
         self.closing = _CLOSING * (reach >= 2 and network.modes is None)
-        if self.closing and like_observed:
+        if self.closing and like_observed and not len(network.missing):
             self.closing = min(_LEAST_CLOSING + 2 * _closed_share(network), _CLOSING)
         self.returning = _RETURNING * (network.directed and reach >= 1)
         patterns = [part.pattern for part in model.parts if part.pattern is not None]
