@@ -18,6 +18,7 @@ from functools import partial
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GridSearchCV, KFold
 
 import skgraphstat as sg
@@ -167,6 +168,9 @@ def limits():
     ring = WattsStrogatz(6).sample(100_000, 0.1, random_state=0)
     tiny, wide = [sg.as_graph(nx.path_graph(3))], RNG.normal(size=(10, 200_001))
     halves = [0, 1] * 5
+    attributes = pd.DataFrame(RNG.normal(size=(20, 40))).add_prefix("x")
+    annotated = sg.as_graph(nx.path_graph(20), nodes=attributes.reset_index(names="id"))
+    features = sg.SpectralFeatures(list(attributes)).fit([annotated])
     calls = {
         "exact eigenvalues": lambda: sg.SpectralDensity(solver="exact").fit(ring),
         "grid points": lambda: sg.SpectralDensity(1e-9).fit(tiny),
@@ -175,9 +179,7 @@ def limits():
         "association": lambda: sg.SpectralAssociationTest(10**9).fit(
             tiny * 8, range(8)
         ),
-        "spectral features": lambda: (
-            sg.SpectralFeatures().fit(tiny).transform(tiny * 3 * 10**6)
-        ),
+        "spectral features": lambda: features.transform([annotated] * 30_000),
         "edge test": lambda: sg.EdgeTest(n_resamples=10**7).fit(tiny * 4, [0, 1] * 2),
         "sums of an edge test": lambda: sg.EdgeTest(n_resamples=10**4).fit(
             [ring] * 4, [0, 1] * 2
