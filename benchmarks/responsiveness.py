@@ -48,7 +48,7 @@ FIRST_FITS = [
     "EdgeTest().fit(graphs, groups)",
     "EdgeTest('tfnbs').fit(graphs, groups)",
     "EdgeFeatures().fit_transform(graphs)",
-    "GraphThreshold(density=0.1).fit_transform(graphs)",
+    "GraphThreshold(density=0.1).fit_transform([G, G])",
     "CorrelationNetwork().fit(X)",
     "PartialCorrelationNetwork().fit(X)",
     "GraphicalLassoNetwork().fit(X)",
