@@ -120,14 +120,18 @@ def interrupt():
         (sg.EdgeTest(n_resamples=99_999), [brains, halves], paired),
         (sg.EdgeTest("tfnbs", n_resamples=99_999), [brains, halves], paired),
         (sg.EdgeFeatures(), [brains * 40], [small]),
-        (sg.GraphThreshold(0.1), [brains * 40], [small]),
+        (sg.GraphThreshold(0.1), [brains * 40], paired[:1]),
         (sg.GraphParameterEstimator("geometric"), [large], [small]),
         (sg.SpectralModelSelector(), [large], [small]),
         (sg.CorrelationNetwork(), [RNG.normal(size=(300, 60_000))], [table]),
         (sg.PartialCorrelationNetwork(), [factors(1000, 6000)], [table]),
         (sg.GraphicalLassoNetwork(0.02), [factors(300, 3000)], [table]),
         (sg.JointGraphicalLasso(), [factors(600, 1000), halves * 10], [table, halves]),
-        (sg.NetworkComparisonTest(), [wide, halves * 10], [table, halves]),
+        (
+            sg.NetworkComparisonTest(time_series=False),
+            [wide, halves * 10],
+            [table, halves],
+        ),
         (sg.bootstrap_edges, [lasso, wide], [lasso, table]),
         (sg.SBMClusterer(), [large], small[:1]),
         (sg.SBMClusterer(hierarchical=True), [large], [karate]),
@@ -192,7 +196,7 @@ def limits():
         ),
         "graphical lasso": lambda: sg.GraphicalLassoNetwork().fit(wide[:, :20_001]),
         "polychoric": lambda: sg.CorrelationNetwork(method="polychoric").fit(
-            wide[:, :5001] > 0
+            wide[:, :5001].argsort(axis=0) % 3
         ),
         "joint lasso": lambda: sg.JointGraphicalLasso().fit(wide[:, :5001], halves),
         "network comparison": lambda: sg.NetworkComparisonTest().fit(

@@ -86,7 +86,7 @@ def two_mode_ergm(case):
 
 @odd_kind
 def ergm_of_targets(case):
-    graph = with_attributes(case, 0 * case.matrix(0))
+    graph = with_attributes(case, np.zeros_like(case.matrix(0)))
     term = case.odd('nodematch("kind")', "isolates", "triangle", "degree(1)")
     targets = case.odd([30, 10], [3, 1], [0, 0], [2.5, 1.5], [5, 1e9], [-1, 0], [3])
     model = case.make(sg.LogisticERGM, f"edges + {term}", effective_size=50, max_iter=8)

@@ -26,7 +26,9 @@ def temporal_ergm(case):
     for _ in range(case.odd(case.any(1, 2), 0, 3)):
         order = case.rng.permutation(len(first))
         shuffled = first[np.ix_(order, order)]
-        wave = _labelled(case.odd(shuffled, first, 0 * shuffled, case.matrix(0.1)))
+        wave = _labelled(
+            case.odd(shuffled, first, np.zeros_like(first), case.matrix(0.1))
+        )
         stayed = wave.index[case.pick(0, 1, 2) :]
         waves.append(wave.loc[stayed, stayed])
     inner = case.odd("gwesp(0.25, fixed=TRUE)", *TERMS)
