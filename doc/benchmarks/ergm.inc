@@ -83,10 +83,11 @@ effective draw, where most models need under 20.
 .. csv-table:: CPU seconds
    :header: Model, Outcome, Seconds
 
-   "``gwesp`` on 1,000 nodes of mean degree 6", converged, 0.9
-   "The same, with one node tied to 100 more", converged, 1.3
-   "The same, with one node tied to all", degenerate, 9.2
+   "``gwesp`` on 1,000 nodes of mean degree 6", converged, 0.5
+   "The same, with one node tied to 100 more", converged, 0.6
+   "The same, with one node tied to all", degenerate, 6.4
    "``nodematch`` with 16,000 levels, on 32,000 nodes", exact, 0.05
+   "The same, with ``gwesp``, on 56,000 ties", converged, 14
    "Dixon, demographic terms, ``idegree``, ``odegree`` and ``gwesp``", converged, 28
 
 ``python -m benchmarks.ergm.temporal`` refits 200 simulated data sets each of a ``gwesp``
