@@ -29,8 +29,8 @@ glassoFast more than 10 ms. On the chain, half of our time goes to passes over d
 that check the input and the optimality conditions. On the three problems that take under a
 millisecond, skgraphstat is at most about twice as fast as glassoFast.
 
-``alpha="cv"`` is 50 to 88 times faster than ``GraphicalLassoCV`` on three simulated tables
-of 50 to 100 variables. On the breast cancer data it is 9 times faster, and chooses 0.0001
+``alpha="cv"`` is 37 to 70 times faster than ``GraphicalLassoCV`` on three simulated tables
+of 50 to 100 variables. On the breast cancer data it is 6 times faster, and chooses 0.0001
 where scikit-learn, whose solver fails at small penalties there, chooses 0.2.
 
 .. csv-table:: 20,000 variables and 100 samples, with 1% of pairs as edges
@@ -152,14 +152,17 @@ timed on 99 resamples and scaled, and qgraph's on 50, or on one for polychoric c
 .. csv-table::
    :header: Job, Estimator, Our seconds, qgraph's seconds, Times faster
 
-   ``NetworkComparisonTest``, The default, 4.0, 52, 13
-   ``NetworkComparisonTest``, ``"ebicglasso"``, 33, 52, 1.6
-   ``NetworkComparisonTest``, "``""ebicglasso""``, polychoric", 51, 952, 19
-   ``bootstrap_edges``, ``"ebicglasso"``, 17, 33, 1.9
-   ``bootstrap_edges``, "``""ebicglasso""``, polychoric", 29, 403, 14
+   ``NetworkComparisonTest``, The default, 3.3, 44, 14
+   ``NetworkComparisonTest``, ``"ebicglasso"``, 28, 44, 1.6
+   ``NetworkComparisonTest``, "``""ebicglasso""``, polychoric", 45, 598, 13
+   ``bootstrap_edges``, The default lasso, 24, 29, 1.2
+   ``bootstrap_edges``, ``"ebicglasso"``, 15, 29, 2.0
+   ``bootstrap_edges``, "``""ebicglasso""``, polychoric", 25, 366, 14
 
-With Pearson's correlations, a refit of ``"ebicglasso"`` is 100 lassos of 25 variables, and
-most of its time goes to the Python around the solver.
+With Pearson's correlations, a refit of ``"ebicglasso"`` is 100 lassos of 25 variables, solved
+tightly enough to give qgraph's edges. Their compiled sweeps alone take half of its time. The
+default lasso does more than qgraph: it takes normal scores, runs EM, and prunes and refits
+about 30 graphs.
 
 .. csv-table:: True nulls rejected at level 5%, in percent, with 19 permutations
    :header: Groups, Rows, Tables, Overall, Squared differences, Largest difference, Total strength
@@ -200,18 +203,18 @@ gglasso 0.3.1 is given the correlation matrices, and is stopped at its first ite
    Geometric mean, , , , , , 11
 
 **Convergence.** The single lasso's first 300 hard problems are cut into 2 to 5 groups. The
-median takes 0.09 s and the slowest 35 s, and 299 converge. The other has 44 nearly
+median takes about 0.1 s and the slowest 35 s, and 299 converge. The other has 44 nearly
 collinear variables, groups of 5 to 9 rows and an ``alpha`` of :math:`10^{-5}`. It reaches
-``max_iter``, and warns. Collinear variables also slow the default search, whose refits then
-take hundreds of iterations each.
+``max_iter``, and warns. Collinear variables also slow the default search, which takes 7 s on
+the breast cancer data by class.
 
 .. csv-table:: Mean F1 by default over 4 tables, where groups share 80% of their edges
    :header: Variables, Rows, Margin, Separate fits, Fused, Group
 
-   30, 2 × 100, 0.4, 0.69, 0.77, 0.76
-   100, 2 × 100, 0.4, 0.49, 0.72, 0.66
-   50, 4 × 100, 0.4, 0.53, 0.87, 0.71
-   50, 2 × 100, 0.1, 0.72, 0.68, 0.61
-   50, "2 × 1,000", 0.4, 1.00, 1.00, 1.00
+   30, 2 × 100, 0.4, 0.69, 0.86, 0.84
+   100, 2 × 100, 0.4, 0.49, 0.77, 0.69
+   50, 4 × 100, 0.4, 0.53, 0.89, 0.77
+   50, 2 × 100, 0.1, 0.72, 0.88, 0.83
+   50, "2 × 1,000", 0.4, 1.00, 0.99, 1.00
 
-With few rows the joint fit is the better one, except under the strongest dependence.
+With few rows the joint fit is the better one. With many, it keeps one to three false edges.
