@@ -420,3 +420,17 @@ def test_nonparanormal_ignores_monotone_changes():
     assert_allclose(net.fit(skewed).partial_correlation_, expected, atol=1e-9)
     assert len(net.edges_) == 5
     assert stats.spearmanr(net.predict(skewed)[:, 2], table["v2"]).statistic > 0.6
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", [172, 956])
+def test_pruning_nearly_singular_regressions_gives_no_negative_variance(seed):
+    assert GraphicalLassoNetwork().fit(hard_problem(seed)[1]).converged_
+
+
+def test_graphs_are_pruned_together_as_they_are_alone():
+    X = planted("random", 12, 150, seed=0)[0]
+    pruner, pairs = EdgePruner(np.corrcoef(X.T), 150, 0.5, None), np.triu_indices(12, 1)
+    graphs = [(pairs[0][:size], pairs[1][:size]) for size in (0, 20, 66)]
+    for graph, pruned in zip(graphs, pruner.prune_all(graphs), strict=True):
+        assert np.array_equal(pruned, np.array(graph)[:, pruner.needed(*graph)])
