@@ -1,12 +1,11 @@
 """The steps of a fit, and the warnings that it may end with."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .._runtime import child_seed
+from .._runtime import child_seed, warn
 from ..graph import GraphData
 from ._fitted_model import FittedBlockModel
 from .inference._averaging import PartitionAverage
@@ -81,25 +80,22 @@ def warn_about(
                 "coef_ did not converge, because the covariates separate the ties from "
                 "the other pairs. Leave out the covariate that has the largest effect."
             )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        warn(message, ConvergenceWarning)
     most = settings.limits.most
     if capped and selection.fit.n_blocks == most < model.graph.n_nodes:
-        warnings.warn(
+        warn(
             f"The search stopped at its limit of {most:,} blocks, and more might fit "
             "better. Set max_clusters to accept a coarser model, or try "
             "degree_corrected=True, which needs fewer blocks.",
             ConvergenceWarning,
-            stacklevel=3,
         )
     has_blocks = len(model.rates) > 1 + model.graph.bipartite
     if model.overdispersion is not None and model.distribution.n_dispersions:
         if has_blocks:
-            warnings.warn(
+            warn(
                 f"Within blocks the counts vary {model.overdispersion:.3g} times as "
                 "much as the negative binomial allows, so some blocks may only fit a "
                 "few extreme counts. Use distribution='lognormal'.",
-                UserWarning,
-                stacklevel=3,
             )
     elif model.overdispersion is not None:
         remedy = (
@@ -111,23 +107,19 @@ def warn_about(
                 "distribution='negative_binomial' allows for that, in a flat model "
                 "without covariates or degree correction. 'bernoulli' ignores counts."
             )
-        warnings.warn(
+        warn(
             f"The counts are overdispersed: within blocks they vary "
             f"{model.overdispersion:.3g} times as much as Poisson counts do, so the "
             f"model can take noise for blocks. {remedy}",
-            UserWarning,
-            stacklevel=3,
         )
     if model.kurtosis is not None and has_blocks:
         values, remedy, suffix = "log weights", "Replace", ", exponentiated"
         if model.distribution.signed:
             values, suffix = "weights", ""
             remedy = "Use 'lognormal' if no weight is negative. Otherwise replace"
-        warnings.warn(
+        warn(
             f"The {values} have heavier tails within blocks than a Gaussian "
             f"distribution (excess kurtosis {model.kurtosis:.3g}), so some blocks may "
             f"only fit a few extreme weights. {remedy} the weights by the normal "
             f"scores of their ranks{suffix}.",
-            UserWarning,
-            stacklevel=3,
         )
