@@ -217,4 +217,4 @@ the breast cancer data by class.
    50, 2 × 100, 0.1, 0.72, 0.88, 0.83
    50, "2 × 1,000", 0.4, 1.00, 0.99, 1.00
 
-With few rows the joint fit is the better one. With many, it keeps one to three false edges.
+With few rows the joint fit is the better one. With many, it keeps a few false edges.
