@@ -157,11 +157,11 @@ Link prediction
 .. csv-table::
    :header: Graph, Default, Degree-corrected, Adamic-Adar
 
-   fblog, 0.929, 0.940, 0.917
-   football, 0.886, 0.858, 0.836
+   fblog, 0.931, 0.941, 0.917
+   football, 0.886, 0.865, 0.836
    polblogs, 0.951, 0.954, 0.918
    email-Eu-core, 0.952, 0.957, 0.945
-   Yeast proteins, 0.952, 0.953, 0.888
+   Yeast proteins, 0.952, 0.952, 0.888
    Lazega's lawyers, 0.875, 0.887, 0.876
-   Faux Mesa High, 0.792, 0.777, 0.729
-   **Mean**, **0.905**, **0.904**, **0.873**
+   Faux Mesa High, 0.789, 0.785, 0.729
+   **Mean**, **0.905**, **0.906**, **0.873**
