@@ -92,8 +92,10 @@ size, which fits in the processor's cache.
      - The right number on 9 of 10. The mean stated confidence is 0.74 and the mean
        accuracy 0.71; on the worst graph they differ by 0.31
    * - ``GridSearchCV`` over ``n_clusters``
-     - The planted number on 10 of 10 plain, 10 of 10 directed and 9 of 10 heavy-tailed
-       graphs
+     - The planted number on 10 of 10 plain and 10 of 10 directed graphs. With degree
+       correction, on 4 of 10 heavy-tailed graphs, or 9 with ``criterion="icl"``. The extra
+       blocks are tiny (ARI at least 0.97), and a fit with the number left free is right on
+       all 10
    * - ``GridSearchCV`` over ``degree_corrected``
      - Right on 10 of 10 plain and 10 of 10 heavy-tailed graphs
 

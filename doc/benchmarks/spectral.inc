@@ -151,8 +151,8 @@ Every two of the four mouse strains differ, at p ≤ 0.0015 with 9,999 resamples
    "Geometric, 0.20 and 0.23", 5.3, 95
    "Barabási-Albert, 1 and 1.3", 5.2, 65
    "Watts-Strogatz, 0.07 and 0.12", 4.7, 94
-   "``graph_correlation``, 50 pairs, correlation 0.5", 5.1; 5.2 on AR(0.8) series, 90
-   "``graph_autocorrelation``, 50 graphs, 0.5 at lag 1", 5.1, 87
+   "``graph_correlation``, 50 pairs, correlation 0.5", 3.1; 5.1 on AR(0.8) series, 90
+   "``graph_autocorrelation``, 50 graphs, 0.5 at lag 1", 6.0, 87
 
 ``GraphMixture`` recovers two groups of 20 graphs with a mean ARI of 0.99 or more, under
 each of four models.
