@@ -104,7 +104,8 @@ def real(name):
     if name == "bfi":
         return pd.read_csv(folder / "bfi/answers.csv").iloc[:, :25].to_numpy()
     if name == "ecoli":
-        return pd.read_csv(folder / "ecoli/expression.csv", index_col=0).to_numpy()
+        table = pd.read_csv(folder / "ecoli/expression.csv", index_col=0)
+        return RNG.permutation(table)  # The file is sorted by experiment.
     if name == "mice":
         weights = np.load(folder / "mouse_connectomes/mice.npz")["upper"]
         return [sg.as_graph(squareform(row)) for row in weights]

@@ -120,7 +120,7 @@ def interrupt():
         (sg.EdgeTest(n_resamples=99_999), [brains, halves], paired),
         (sg.EdgeTest("tfnbs", n_resamples=99_999), [brains, halves], paired),
         (sg.EdgeFeatures(), [brains * 40], [small]),
-        (sg.GraphThreshold(0.1), [brains * 40], paired[:1]),
+        (sg.GraphThreshold(0.1), [brains * 200], paired[:1]),
         (sg.GraphParameterEstimator("geometric"), [large], [small]),
         (sg.SpectralModelSelector(), [large], [small]),
         (sg.CorrelationNetwork(), [RNG.normal(size=(300, 60_000))], [table]),
