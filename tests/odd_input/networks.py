@@ -4,27 +4,35 @@ import skgraphstat as sg
 
 from .cases import odd_kind
 
-METHODS = ("auto", "auto", "pearson", "spearman", "nonparanormal", "polychoric")
 TESTING = {
     "correction": ("bh", "holm", "by", "storey", "bonferroni", None),
     "level": (0.05, 1e-300, 0.999),
-    "method": METHODS,
     "test": ("auto", "fisher", "student"),
     "sign": ("both", "positive"),
     "time_series": ("auto", True, False),
 }
 
 
+def methods(case):
+    """A valid table is continuous, so it has no polychoric correlations."""
+    ordinal = case.odd("auto", "polychoric", "polychoric", "polychoric")
+    return "auto", "pearson", "spearman", "nonparanormal", ordinal
+
+
 @odd_kind
 def correlation(case):
     rule = case.pick({}, {"threshold": (0.5, 0, 1)}, {"density": (0.2, 1e-9, 1)})
-    network = case.make(sg.CorrelationNetwork, **TESTING, **rule).fit(case.table())
+    network = case.make(
+        sg.CorrelationNetwork, method=methods(case), **TESTING, **rule
+    ).fit(case.table())
     yield network.edges_.select_dtypes("number"), network.correlation_
 
 
 @odd_kind
 def partial(case):
-    network = case.make(sg.PartialCorrelationNetwork, order=(1, "full"), **TESTING)
+    network = case.make(
+        sg.PartialCorrelationNetwork, order=(1, "full"), method=methods(case), **TESTING
+    )
     yield network.fit(case.table()).edges_.select_dtypes("number")
 
 
@@ -36,7 +44,7 @@ def lasso(case):
         penalize_diagonal=(False, True),
         refit=("auto", False, True),
         n_subsamples=3,
-        method=METHODS,
+        method=methods(case),
     )
     table = case.table()
     yield (
