@@ -144,13 +144,16 @@ Every two of the four mouse strains differ, at p ≤ 0.0015 with 9,999 resamples
    "Watts-Strogatz, 0.20 and 0.21", 92 (29), 95 (30), 91 (25), 95 (32)
    "k-regular, 5 and 6", 100 (100), 100 (100), 100 (100), 100 (100)
 
+``parameter_test`` has 39 resamples here. Its level is measured on 100 to 400 data sets, of which it
+refused 2 of 800 as misfits, and its power on 50. The tests of series have 1,000 data sets.
+
 .. csv-table:: Other tests, %
    :header: Test, Level, Power
 
-   "``parameter_test``: Gilbert, 0.10 and 0.12", 4.5, 92
-   "Geometric, 0.20 and 0.23", 5.3, 95
-   "Barabási-Albert, 1 and 1.3", 5.2, 65
-   "Watts-Strogatz, 0.07 and 0.12", 4.7, 94
+   "``parameter_test``: Gilbert, 0.10 and 0.12", 4.8, 80
+   "Geometric, 0.20 and 0.23", 6.0, 94
+   "Barabási-Albert, 1 and 1.3", 3.5, 76
+   "Watts-Strogatz, 0.07 and 0.12", 5.0, 94
    "``graph_correlation``, 50 pairs, correlation 0.5", 3.1; 5.1 on AR(0.8) series, 90
    "``graph_autocorrelation``, 50 graphs, 0.5 at lag 1", 6.0, 87
 
