@@ -8,7 +8,8 @@ from sklearn.exceptions import NotFittedError
 from skgraphstat import SBMClusterer, as_graph, plotting
 from tests.sbm.planted import communities, planted, weighted
 
-PLOTS = [getattr(plotting, name) for name in plotting._sbm.__all__]
+ALL_PLOTS = [getattr(plotting, name) for name in plotting.__all__]
+PLOTS = [plot for plot in ALL_PLOTS if plot.__module__.endswith("._sbm")]
 
 
 @pytest.fixture(autouse=True)
