@@ -189,7 +189,7 @@ SUBJECTS = {
         (6, 30, 300),
         EIGENVALUES,
         methods("predict", "score")
-        | {"parameter_test": lambda X, _: sg.parameter_test(X[:2], "gilbert")},
+        | {"parameter_test": lambda X, _: sg.parameter_test(X[:2], "watts_strogatz")},
         fit(sg.GraphMixture),
     ),
     "estimate": Subject(
