@@ -1,6 +1,7 @@
 """The graphical lasso against R's glassoFast and scikit-learn, and large networks.
 
-Run as ``python -m benchmarks.networks.speed [lasso] [cv] [large] [polychoric]``.
+Run as ``python -m benchmarks.networks.speed [lasso] [curves] [cv] [large]
+[polychoric]``.
 RSCRIPT names an Rscript that has glassoFast, lavaan and psych. Times are
 CPU seconds on one thread.
 """
@@ -28,7 +29,7 @@ from skgraphstat import (
     GraphicalLassoNetwork,
     PartialCorrelationNetwork,
 )
-from tests.networks.problems import autoregressive, factor_model, planted
+from tests.networks.problems import autoregressive, f1, factor_model, planted
 
 # Two objectives are equal if they differ by less than this share.
 EQUAL = 1e-5
@@ -153,6 +154,18 @@ def lasso():
     show("Graphical lasso", rows)
 
 
+def curves():
+    """Noise summed twice along each row is nearly collinear, with edges at two lags."""
+    rows = []
+    for p in 50, 100, 200:
+        X = np.random.default_rng(0).normal(size=(300, p)).cumsum(axis=1).cumsum(axis=1)
+        seconds, net = timed(partial(GraphicalLassoNetwork().fit, X), 1 + (p == 50))
+        lags = np.abs(np.subtract.outer(np.arange(p), np.arange(p)))
+        score = f1(net.adjacency_, (lags > 0) & (lags < 3))
+        rows.append({"variables": p, "seconds": seconds, "F1": score})
+    show("The default graphical lasso on smooth curves", rows)
+
+
 def cv():
     rows = []
     tables = {
@@ -232,4 +245,4 @@ def polychoric():
 
 
 if __name__ == "__main__":
-    run_parts(large, lasso, cv, polychoric)
+    run_parts(large, lasso, curves, cv, polychoric)

@@ -24,10 +24,14 @@ loosest tolerance that still reaches this accuracy. scikit-learn is stopped afte
    Chain, "2,000", 0.2, "2,224", 90, 2.6 (2.3), over 111
    Geometric mean, , , , , 3.6 (3.2), 67
 
-At the loosest tolerances, the geometric mean is 4.5 over the last six problems, which take
-glassoFast more than 10 ms. On the chain, half of our time goes to passes over dense matrices
-that check the input and the optimality conditions. On the three problems that take under a
-millisecond, skgraphstat is at most about twice as fast as glassoFast.
+At the loosest tolerances, the geometric mean is 4.5 (4.3 in a second run) over the last six
+problems, which take glassoFast more than 10 ms. On the chain, half of our time goes to passes
+over dense matrices that check the input and the optimality conditions. On the three problems
+that take under a millisecond, skgraphstat is at most about twice as fast as glassoFast.
+
+Nearly collinear columns make the default search slow, because each refit needs many sweeps.
+On 300 smooth curves (noise summed twice) it takes 0.2, 1.5 and 8.5 s for 50, 100 and 200
+columns, and its F1 is 0.90 to 0.93.
 
 ``alpha="cv"`` is 37 to 70 times faster than ``GraphicalLassoCV`` on three simulated tables
 of 50 to 100 variables. On the breast cancer data it is 6 times faster, and chooses 0.0001

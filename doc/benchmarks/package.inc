@@ -17,7 +17,7 @@ base module, pandas, networkx and numba. The baseline took 0.85 s on this machin
    "First fit in a new process, with cached kernels", "0.1 to 0.5 times the baseline, and 0.9 for 99 resamples of ``bootstrap_edges``"
    Pressing Ctrl-C during each of 21 long calls, "The call stops within 0.11 s, or 1.1 s for partial correlations of 6,000 variables"
    "24 inputs that exceed a limit, with memory capped at 4 GB", Each is refused within 0.4 s
-   ``GridSearchCV(n_jobs=2)``, "1.6 to 1.8 times as fast as one process for random graph models, the graphical lasso, block models and ERGMs"
+   ``GridSearchCV(n_jobs=2)``, "1.7 to 1.9 times as fast as one process for random graph models, the graphical lasso, block models and ERGMs"
 
 For ``SpectralDensity`` and ``JSBootstrapTest``, two processes are *slower* than one, because each
 computes every spectrum, and they take some seconds to start. Threads share the spectra.
@@ -52,10 +52,11 @@ method needs many steps to resolve the rest of it.
 
 In these computations, ten times the input takes more than 15 times as long:
 
-- Exact eigenvalues take time proportional to nodes³.
+- Exact eigenvalues take time proportional to nodes³, as in ``score`` of a fitted model.
 - ``spectral_distances`` takes time proportional to graphs².
 - First-order partial correlations take time proportional to variables³.
-- An ERGM's geodesic distances take time proportional to nodes × ties.
+- An ERGM's geodesic distances take time proportional to nodes × ties, so goodness of fit
+  takes 26 times as long at 400 nodes as at 40.
 - An ERGM's shared partners take longer for each tie as the hubs grow. With heavy-tailed
   degrees, counting them takes 24 times as long at 40,000 nodes as at 4,000.
 - The pseudo-likelihood of dyadwise shared partners visits every pair within three steps.
