@@ -62,8 +62,8 @@ exactly.
 Over the eleven models that take R more than a second, the geometric mean is 7.8 at the
 defaults and 14.9 at R's error. R was stopped after 30 s on Mesa with ``bd``, which counts
 as that time against our default fit. Over three seeds, the standard errors are within 14%
-of those of one fit by R. The coefficients are within 0.19 standard errors, and 0.25 for
-Lazega given ``edges``, where R reports a Monte Carlo error of 0.08.
+of those of one fit by R. The coefficients are within 0.19 standard errors, except for
+Lazega given ``edges``. There they are 0.25 from R's one fit, and 0.08 from the mean of ten.
 
 Neither program fits ``gwb1degree`` and ``gwb2degree`` together, with decays of 1, to the
 fungi and trees. The model has a phase of empty graphs: we call it degenerate, and ergm

@@ -30,7 +30,7 @@ over dense matrices that check the input and the optimality conditions. On the t
 that take under a millisecond, skgraphstat is at most about twice as fast as glassoFast.
 
 Nearly collinear columns make the default search slow, because each refit needs many sweeps.
-On 300 smooth curves (noise summed twice) it takes 0.2, 1.5 and 8.5 s for 50, 100 and 200
+On 300 smooth curves (noise summed twice) it takes 0.2, 1.7 and 10 s for 50, 100 and 200
 columns, and its F1 is 0.90 to 0.93.
 
 ``alpha="cv"`` is 37 to 70 times faster than ``GraphicalLassoCV`` on three simulated tables
